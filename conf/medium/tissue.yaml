@@ -1,0 +1,1 @@
+sound_speed: 1540

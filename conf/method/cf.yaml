@@ -1,0 +1,1 @@
+cf: {kind: cf, form: paper, weight_das: false}

@@ -1,0 +1,1 @@
+das: {kind: das}

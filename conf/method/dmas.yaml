@@ -1,0 +1,1 @@
+dmas: {kind: dmas, carrier: estimated}

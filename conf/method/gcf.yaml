@@ -1,0 +1,1 @@
+gcf: {kind: gcf, form: paper, weight_das: false, m0: 4}

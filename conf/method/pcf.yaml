@@ -1,0 +1,1 @@
+pcf: {kind: pcf, form: paper, weight_das: false, gamma: 1}

@@ -1,0 +1,1 @@
+s_das: {kind: s_das}

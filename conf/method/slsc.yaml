@@ -1,0 +1,1 @@
+slsc: {kind: slsc, lags: 14, kernel_wavelengths: 1}

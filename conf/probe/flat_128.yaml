@@ -1,0 +1,5 @@
+elements: 128
+pitch: 300.0e-6
+width: 270.0e-6
+height: 5.0e-3
+elevation_focus: null

@@ -1,0 +1,5 @@
+defaults:
+  - flat_128
+  - _self_
+
+elevation_focus: 20.0e-3

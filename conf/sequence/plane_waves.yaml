@@ -1,0 +1,2 @@
+kind: plane_waves
+angles: [-0.2, -0.1, 0.0, 0.1, 0.2]  # radians

@@ -1,0 +1,8 @@
+"""Ultrasound simulation, beamforming and image-quality metrics.
+
+The public names are listed in ``__init__.pyi`` and load on first use, which keeps the import quick.
+"""
+
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

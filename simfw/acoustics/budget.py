@@ -1,0 +1,17 @@
+"""How the tolerance is shared among the approximations."""
+
+from typing import NamedTuple
+
+
+class Budget(NamedTuple):
+    """The error energy that each approximation may add to any one scatterer's echo, as a share of it."""
+
+    band: float  # each edge of the pulse's band
+    wrap: float  # a cell's echo outlasting its period
+    quadrature: float  # each direction over the element
+    interpolation: float  # from virtual to real elements
+
+    @classmethod
+    def of(cls, tolerance_db: float) -> "Budget":
+        total = 10 ** (tolerance_db / 10)
+        return cls(band=0.1 * total, wrap=0.1 * total, quadrature=0.15 * total, interpolation=0.3 * total)

@@ -1,0 +1,1 @@
+"""The shared vocabulary: probes, pulses, sequences, media, scatterers and channel data."""

@@ -1,0 +1,1 @@
+"""What the numerical packages share: compilation, vector registers, threads and memory."""

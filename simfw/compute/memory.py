@@ -1,0 +1,14 @@
+"""Refusing work that cannot fit."""
+
+import psutil
+
+from simfw.parameters import InputError
+
+
+def require_memory(size: float, what: str) -> None:
+    """Raise unless ``size`` bytes are available. ``what`` names the request and its settings."""
+    available = psutil.virtual_memory().available
+    if size > available:
+        raise InputError(
+            f"{what} would need {size / 1e9:,.1f} GB of memory, and {available / 1e9:.1f} GB are free"
+        )

@@ -1,0 +1,57 @@
+"""Threads over independent pieces of work. The pieces never depend on the number of cores."""
+
+from collections.abc import Callable, Iterable, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from contextlib import contextmanager
+from contextvars import ContextVar
+from functools import cache
+from typing import Any, TypeVar
+
+import numba
+from threadpoolctl import ThreadpoolController
+
+from simfw.parameters import InputError
+
+Item = TypeVar("Item")
+Result = TypeVar("Result")
+
+_cores: ContextVar[int] = ContextVar("cores", default=numba.config.NUMBA_NUM_THREADS)
+
+
+def cores() -> int:
+    """The cores in use: all that the process may run on, or ``NUMBA_NUM_THREADS``, or ``use_cores``."""
+    return _cores.get()
+
+
+@cache
+def _blas() -> Any:
+    return ThreadpoolController()
+
+
+@contextmanager
+def use_cores(count: int) -> Iterator[None]:
+    """Run simfw, and BLAS, on ``count`` cores inside a ``with`` block."""
+    if count < 1:
+        raise InputError(f"cores: must be at least 1, not {count}")
+    previous = _cores.set(count)
+    try:
+        with _blas().limit(limits=count):
+            yield
+    finally:
+        _cores.reset(previous)
+
+
+def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> list[Result]:
+    """``function`` of each item, in order. BLAS gets one thread, since its matrices here are small."""
+    items = list(items)
+    workers = min(cores(), len(items))
+    with use_cores(1):
+        if workers <= 1:
+            return [function(item) for item in items]
+        with ThreadPoolExecutor(workers) as pool:
+            return list(pool.map(function, items))
+
+
+def pieces(count: int, size: int) -> list[slice]:
+    """``range(count)`` in consecutive slices of at most ``size``."""
+    return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,0 +1,1 @@
+"""From channel data to images: noise, scans, apertures, focusing and the methods."""

@@ -1,0 +1,75 @@
+"""What a beamforming method is."""
+
+from abc import abstractmethod
+from collections.abc import Callable
+from typing import Any, ClassVar, NamedTuple
+
+import numpy as np
+from numpy.typing import NDArray
+
+from simfw.parameters import Complexes, Floats, InputError, Parameters
+
+Image = NDArray[Any]
+"""Real or complex values, (depth, line)."""
+
+
+class Grid(NamedTuple):
+    """What a method may need to know about the scan and the probe."""
+
+    axial_step: float  # metres between depths; NaN unless they rise evenly
+    wavelength: float
+    elements: int
+
+    @classmethod
+    def of(cls, depths: Floats, wavelength: float, elements: int) -> "Grid":
+        steps = np.diff(depths)
+        even = len(steps) > 0 and np.ptp(steps) < 1e-2 * steps[0]
+        return cls(float(steps.mean()) if even else np.nan, wavelength, elements)
+
+    def require_even_depths(self, method: str) -> None:
+        if np.isnan(self.axial_step):
+            raise InputError(f"scan.z: {method} needs depths that rise in equal steps")
+
+
+class Method(Parameters):
+    """Turns focused data into an image: ``combine`` on each block of lines, then ``finish`` on the frame."""
+
+    needs_only_the_sum: ClassVar[bool] = False
+    """If true, ``combine`` may get the receivers already summed."""
+
+    def check(self, grid: Grid) -> None:
+        """Raise ``InputError`` if the method cannot work on this grid."""
+
+    @abstractmethod
+    def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
+        """(depth, line) from ``signals`` and ``weights``, both (depth, line, receive) and read-only.
+
+        A block has all depths, some lines, and the consecutive receivers that those lines use.
+        The signals are analytic, already weighted, and zero outside a pixel's aperture.
+        """
+
+    def finish(self, frame: Image, grid: Grid) -> Image:
+        return frame
+
+
+class FunctionMethod(Method):
+    """A plain function of ``signals`` and ``weights``."""
+
+    function: Callable[[Complexes, Floats], Image]
+
+    def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
+        image = np.asarray(self.function(signals, weights))
+        if image.shape != signals.shape[:2]:
+            raise InputError(
+                f"method: must reduce a block of {signals.shape} to {signals.shape[:2]}, not {image.shape}"
+            )
+        return image
+
+
+def power(signals: Complexes) -> Floats:
+    return signals.real**2 + signals.imag**2
+
+
+def ratio(numerator: Image, denominator: Floats) -> Image:
+    """The quotient, with 0/0 = 0: a pixel without signal is dark."""
+    return np.asarray(np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0))

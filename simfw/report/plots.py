@@ -1,0 +1,78 @@
+"""The house style, and the panels that figures are made of. Only here do metres become millimetres."""
+
+from typing import Any
+
+import numpy as np
+import xarray as xr
+from matplotlib.axes import Axes
+from matplotlib.figure import Figure
+from matplotlib.image import AxesImage
+
+from simfw.metrics.regions import Region
+
+COLUMN, PAGE = 3.5, 7.16
+"""A journal's figure widths, in inches."""
+
+RED, BLUE, GREY = "#d55e00", "#0072b2", "#777777"  # told apart with any colour vision
+
+STYLE: dict[Any, Any] = {
+    "font.size": 8,
+    "axes.titlesize": 8,
+    "legend.fontsize": 7,
+    "legend.frameon": False,
+    "axes.linewidth": 0.6,
+    "grid.color": "#e3e3e3",
+    "grid.linewidth": 0.5,
+    "lines.linewidth": 1.1,
+    "lines.markersize": 3,
+    "savefig.dpi": 300,
+    "pdf.fonttype": 42,  # publishers refuse Type 3 fonts
+}
+
+
+def panels(rows: int, columns: int, width: float, height: float, **options: Any) -> tuple[Figure, Any]:
+    """A figure of this size in inches, and its axes as a (row, column) array."""
+    figure = Figure((width, height), layout="constrained")
+    return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def show_image(axes: Axes, image: xr.DataArray, title: str = "", dynamic_range_db: float = 60) -> AxesImage:
+    """A (z, x) envelope in dB, white at its 99th percentile."""
+    envelope = abs(image).transpose("z", "x").sortby(["z", "x"])
+    white = float(envelope.quantile(0.99)) or 1.0
+    level_db = 20 * np.log10(np.maximum(envelope.values / white, 1e-10))
+    x, z = envelope["x"].values * 1e3, envelope["z"].values * 1e3
+    axes.set(title=title, xlabel="x (mm)", ylabel="z (mm)")
+    return axes.imshow(level_db, "gray", vmin=-dynamic_range_db, vmax=0, extent=(x[0], x[-1], z[-1], z[0]))
+
+
+def show_region(axes: Axes, region: Region, label: str, color: str) -> None:
+    x, z = region.outline()
+    axes.plot(x * 1e3, z * 1e3, color=color, linewidth=1.5)
+    box = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.2"}
+    axes.text(
+        region.x * 1e3, region.z * 1e3, label, color=color, ha="center", va="center", weight="bold", bbox=box
+    )
+
+
+def spread(values: xr.DataArray) -> xr.DataArray:
+    """The sample standard deviation over the realizations; NaN if there is only one."""
+    if values.sizes["realization"] == 1:
+        return values.isel(realization=0, drop=True) * np.nan
+    return values.std("realization", ddof=1)
+
+
+def show_mean(axes: Axes, values: xr.DataArray, label: str, color: str = BLUE) -> None:
+    """Mean ± standard deviation over the realizations, against the other dimension."""
+    mean = values.mean("realization")
+    axes.errorbar(
+        mean[mean.dims[0]],
+        mean,
+        spread(values),
+        fmt="o",
+        color=color,
+        label=label,
+        elinewidth=0.8,
+        capsize=1.5,
+    )
+    axes.grid(True)

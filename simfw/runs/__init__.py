@@ -1,0 +1,1 @@
+"""Running experiments: their settings, the channel-data store, executors and the run folder."""

@@ -1,0 +1,96 @@
+"""From a composed config to a running experiment, and from bad input to one line."""
+
+import difflib
+import importlib
+import os
+import re
+import sys
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
+from pathlib import Path
+from typing import Any
+
+from hydra.core.hydra_config import HydraConfig
+from hydra.errors import HydraException, MissingConfigException
+from omegaconf import DictConfig, OmegaConf
+from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBaseException
+from pydantic import ValidationError
+from yaml import YAMLError
+
+from simfw.parameters import InputError
+
+
+def run_experiment(config: DictConfig) -> None:
+    """Check the config against the ``Settings`` of the module that it names, and call that module's ``run``."""
+    folder = Path(HydraConfig.get().runtime.output_dir)
+    try:
+        values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
+        resolved = OmegaConf.to_yaml(values)
+        name = values.pop("module")
+        try:
+            module = importlib.import_module(name)
+        except ModuleNotFoundError as error:
+            raise InputError(f"module: {error}") from error
+        try:
+            settings = module.Settings.model_validate(values)
+        except ValidationError as error:
+            raise InputError(describe(error, values)) from error
+        from simfw.runs.folder import (
+            RunFolder,
+        )  # slow to import, so not before the settings are known to be good
+
+        module.run(settings, RunFolder(folder, resolved))
+    finally:
+        with suppress(OSError):
+            folder.rmdir()  # Hydra made it; this removes it only if the run left nothing
+
+
+def describe(error: ValidationError, values: Any) -> str:
+    """The first problem, as "dotted.key: what is wrong". An unknown key comes first: it explains a missing one."""
+    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
+    path, tag = [], None
+    for key in problem["loc"]:
+        if key == tag:  # pydantic puts the chosen ``kind`` into the path
+            tag = None
+            continue
+        path.append(str(key))
+        with suppress(LookupError, TypeError):
+            values = values[key]
+        tag = values.get("kind") if isinstance(values, dict) else None
+    if problem["type"] == "extra_forbidden":
+        message = "there is no such setting"
+    elif problem["type"] == "value_error":
+        message = str(problem["ctx"]["error"])
+    else:
+        message = problem["msg"][0].lower() + problem["msg"][1:]
+        if not isinstance(problem["input"], dict):
+            message += f", not {problem['input']!r:.60}"
+    return f"{'.'.join(path)}: {message}" if path else message
+
+
+@contextmanager
+def one_line_errors() -> Iterator[None]:
+    """End with one line, not a traceback, if the cause lies in the input or the machine."""
+    os.environ["HYDRA_FULL_ERROR"] = "1"  # makes Hydra raise, and not print
+    try:
+        yield
+    except KeyboardInterrupt:
+        print("Stopped. Finished realizations are kept; the same command resumes.", file=sys.stderr)
+        sys.exit(130)
+    except (InputError, HydraException, OmegaConfBaseException, YAMLError, OSError, MemoryError) as error:
+        sys.exit(f"error: {_one_line(error)}")
+
+
+def _one_line(error: BaseException) -> str:
+    text = str(error)
+    if isinstance(error, MissingConfigException) and error.options and error.missing_cfg_file:
+        group, _, name = error.missing_cfg_file.rpartition("/")
+        return f"{group}: {name!r} is none of {', '.join(error.options)}"
+    cause = error.__cause__
+    if isinstance(cause, ConfigAttributeError | ConfigKeyError) and (
+        key := re.match(r"Could not override '(.+)'", text)
+    ):
+        siblings = list(cause.parent_node or ())  # type: ignore[attr-defined]
+        close = difflib.get_close_matches(str(cause.key), siblings, n=1)
+        return f"{key[1]}: there is no such setting" + (f"; did you mean {close[0]}?" if close else "")
+    return " ".join(text.split("Config search path")[0].replace("\n\t", " ").split())

@@ -1,0 +1,40 @@
+"""What a run shows in the terminal."""
+
+from collections.abc import Iterable, Iterator
+from typing import TypeVar
+
+from rich import box, progress
+from rich.console import Console
+from rich.table import Table as RichTable
+
+from simfw.report.table import Table
+
+Item = TypeVar("Item")
+
+
+def say(text: str) -> None:
+    Console().print(text, markup=False, highlight=False, soft_wrap=True)
+
+
+def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
+    """The items, with a bar that shows the time taken and the time left."""
+    columns = (
+        progress.TextColumn(label),
+        progress.BarColumn(),
+        progress.MofNCompleteColumn(),
+        progress.TimeElapsedColumn(),
+        progress.TextColumn("taken,"),
+        progress.TimeRemainingColumn(),
+        progress.TextColumn("left"),
+    )
+    with progress.Progress(*columns, speed_estimate_period=600) as bar:
+        yield from bar.track(items, total)
+
+
+def show(table: Table) -> None:
+    shown = RichTable(title=table.title, box=box.SIMPLE_HEAD, title_justify="left", collapse_padding=True)
+    for position, column in enumerate(table.columns):
+        shown.add_column(column, justify="right" if position else "left", overflow="fold")
+    for row in table.rows:
+        shown.add_row(*row)
+    Console(markup=False, highlight=False).print(shown)
