@@ -1,6 +1,6 @@
 defaults:
   - _self_
-  - experiment: ???
+  - experiment: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
 

@@ -20,9 +20,7 @@ def expected(results: xr.Dataset, transmit_elements: int) -> xr.Dataset:
         "speckle_gain": theory.speckle_gain(results.receive_elements, transmit_elements),
         "speckle_coherence": theory.speckle_coherence(results.lag, transmit_elements),
     }
-    return xr.Dataset(
-        {name: results[name].isel(realization=0, drop=True).copy(data=v) for name, v in values.items()}
-    )
+    return xr.Dataset({name: results[name].isel(realization=0, drop=True).copy(data=v) for name, v in values.items()})
 
 
 def gains(results: xr.Dataset, closed_forms: xr.Dataset) -> Figure:
@@ -63,15 +61,12 @@ def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
         "The paper too finds that eq. (49) overestimates above M_R = 40, since it leaves out the elements' directivity."
     )
     plot = Plot(
-        "fig10",
-        "Fig. 10. Mean ± standard deviation over the realizations.",
-        partial(gains, results, closed_forms),
+        "fig10", "Fig. 10. Mean ± standard deviation over the realizations.", partial(gains, results, closed_forms)
     )
     introduction = (
         "Fig. 10 of Rodriguez-Molares et al., IEEE TUFFC, 2020: the power μ of the sum of M_R receivers over "
-        f"the power ν of one (for speckle, the nearest), with M_T = {m_t}. Seed {settings.seed}; {settings.realizations} realizations. "
+        f"the power ν of one (for speckle, the nearest), with M_T = {m_t}. "
+        f"Seed {settings.seed}; {settings.realizations} realizations. "
         "The authors' script was not available, so the phantom, the region and the reading of ν are reconstructions."
     )
-    folder.publish(
-        "Aperture gain", introduction, [Section("Against the theory", text, [table], [plot])], table
-    )
+    folder.publish("Aperture gain", introduction, [Section("Against the theory", text, [table], [plot])], table)

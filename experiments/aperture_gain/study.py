@@ -24,9 +24,7 @@ def powers(focused: xr.DataArray) -> tuple[Floats, Floats]:
     """For M = 1, 2, …: the mean power of the sum of each pixel's M nearest receivers, and of the Mth alone."""
     nearest = np.argsort(abs(focused.x - focused.element_x).transpose("x", "receive").values, kind="stable")
     signals = np.take_along_axis(focused.values, nearest[None], axis=-1).astype(complex)
-    return np.mean(np.abs(signals.cumsum(axis=-1)) ** 2, axis=(0, 1)), np.mean(
-        np.abs(signals) ** 2, axis=(0, 1)
-    )
+    return np.mean(np.abs(signals.cumsum(axis=-1)) ** 2, axis=(0, 1)), np.mean(np.abs(signals) ** 2, axis=(0, 1))
 
 
 def speckle_gain(focused: xr.DataArray) -> Floats:
@@ -38,7 +36,7 @@ def speckle_gain(focused: xr.DataArray) -> Floats:
 def noise_gain(focused: xr.DataArray) -> Floats:
     """μ_N/ν_N, with ν_N as the mean over the channels in the sum."""
     summed, single = powers(focused)
-    return summed / (single.cumsum() / np.arange(1, len(single) + 1))
+    return np.asarray(summed / (single.cumsum() / np.arange(1, len(single) + 1)))
 
 
 def coherence(signals: Complexes) -> Floats:
@@ -54,9 +52,7 @@ def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Data
     speckle = simfw.focus(data, settings.scan.build(), aperture=apertures)
     noise = simfw.focus(settings.noise_like(data, realization), settings.scan.build(), aperture=apertures)
     # Eq. (43) leaves out the elements' directivity, so compare it where that is mild: around the middle.
-    middle = np.sort(
-        np.argsort(abs(speckle.element_x - speckle.x.mean()).values)[: 2 * settings.transmit_elements]
-    )
+    middle = np.sort(np.argsort(abs(speckle.element_x - speckle.x.mean()).values)[: 2 * settings.transmit_elements])
     return xr.Dataset(
         {
             "speckle_gain": ("receive_elements", speckle_gain(speckle), {"units": "1"}),
@@ -64,9 +60,7 @@ def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Data
             "speckle_coherence": ("lag", coherence(speckle.values[..., middle]), {"units": "1"}),
         },
         {
-            "receive_elements": coordinate(
-                "receive_elements", np.arange(1, settings.probe.elements + 1), "1"
-            ),
+            "receive_elements": coordinate("receive_elements", np.arange(1, settings.probe.elements + 1), "1"),
             "lag": coordinate("lag", np.arange(len(middle)), "1"),
         },
     )

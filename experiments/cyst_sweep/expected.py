@@ -8,15 +8,7 @@ from numpy.typing import ArrayLike
 
 from simfw import theory
 
-NAMES = {
-    "das": "DAS",
-    "s_das": "S-DAS",
-    "cf": "CF",
-    "pcf": "PCF",
-    "gcf": "GCF",
-    "dmas": "DMAS",
-    "slsc": "SLSC",
-}
+NAMES = {"das": "DAS", "s_das": "S-DAS", "cf": "CF", "pcf": "PCF", "gcf": "GCF", "dmas": "DMAS", "slsc": "SLSC"}
 METRICS = {"contrast_db": "C (dB)", "cnr": "CNR", "gcnr": "gCNR"}
 EQUATIONS = {"contrast_db": "eq. (25)", "cnr": "eq. (26)", "gcnr": "eq. (35)"}
 

@@ -23,9 +23,7 @@ def s_curve_effect(settings: Settings, results: xr.Dataset) -> Figure:
     figure, ((left, middle, right),) = panels(1, 3, PAGE, 1.95, width_ratios=[2, 1, 2])
     das = results.example.sel({"method": "das"}).isel(snr_db=-1)
     for axes, label, image in ((left, "(a) DAS", das), (right, "(c) S-DAS", results.example_s_das)):
-        metrics = simfw.measure(
-            image, settings.regions.inside, settings.regions.outside, bins=settings.gcnr_bins
-        )
+        metrics = simfw.measure(image, settings.regions.inside, settings.regions.outside, bins=settings.gcnr_bins)
         show_image(axes, image, f"{label}: CNR {metrics.cnr:.2f}, gCNR {metrics.gcnr:.3f}")
     level_db = np.linspace(-60, 0, 200)
     middle.plot(level_db, level_db, ":", color=GREY)
@@ -44,12 +42,8 @@ def overlap_sketch() -> Figure:
     axes.plot(envelope, inside, color=RED, label="$p_i(x)$")
     axes.plot(envelope, outside, color=BLUE, label="$p_o(x)$")
     shade = {"alpha": 0.3, "linewidth": 0}
-    axes.fill_between(
-        envelope, outside, where=envelope <= threshold, color=BLUE, label=r"$P_F(\epsilon_0)$", **shade
-    )
-    axes.fill_between(
-        envelope, inside, where=envelope >= threshold, color=RED, label=r"$P_M(\epsilon_0)$", **shade
-    )
+    axes.fill_between(envelope, outside, where=envelope <= threshold, color=BLUE, label=r"$P_F(\epsilon_0)$", **shade)
+    axes.fill_between(envelope, inside, where=envelope >= threshold, color=RED, label=r"$P_M(\epsilon_0)$", **shade)
     axes.axvline(threshold, color="black", linestyle="--", linewidth=0.8)
     axes.set(xlabel="Pixel value $x$", ylabel="Probability density", xlim=(0, 6), ylim=(0, None), yticks=[])
     axes.set_xticks([threshold], [r"$\epsilon_0$"])
@@ -89,9 +83,7 @@ def envelope_densities(settings: Settings, results: xr.Dataset) -> Figure:
     axes.step(centers, inside, where="mid", color=RED, label="$p_i$, inside")
     axes.step(centers, outside, where="mid", color=BLUE, label="$p_o$, outside")
     label = f"OVL = {np.minimum(*shares).sum():.3f}"
-    axes.fill_between(
-        centers, np.minimum(inside, outside), step="mid", color=GREY, alpha=0.4, linewidth=0, label=label
-    )
+    axes.fill_between(centers, np.minimum(inside, outside), step="mid", color=GREY, alpha=0.4, linewidth=0, label=label)
     axes.set(xlabel="Envelope / frame maximum", ylabel="Probability density", xlim=(0, 1), ylim=(0, None))
     axes.legend(title=f"DAS, SNR$_1$ = {image.snr_db:g} dB")
     return figure
@@ -99,9 +91,7 @@ def envelope_densities(settings: Settings, results: xr.Dataset) -> Figure:
 
 def _show_metric(axes: Axes, results: xr.Dataset, method: str, metric: str) -> None:
     levels = np.linspace(float(results.snr_db.min()) - 1, float(results.snr_db.max()) + 1, 100)
-    axes.plot(
-        levels, das_theory(results, levels)[metric], color=RED, label=f"DAS theory, {EQUATIONS[metric]}"
-    )
+    axes.plot(levels, das_theory(results, levels)[metric], color=RED, label=EQUATIONS[metric].capitalize())
     show_mean(axes, results[metric].sel({"method": method}), "Simulation")
     axes.set(xlabel=SNR_LABEL)
     if metric == "gcnr":
@@ -120,13 +110,7 @@ def das_against_theory(results: xr.Dataset) -> Figure:
 def methods_compared(results: xr.Dataset) -> Figure:
     methods = results["method"].values.tolist()
     figure, grid = panels(
-        len(methods),
-        4,
-        PAGE,
-        0.9 + 1.1 * len(methods),
-        width_ratios=[1.55, 1, 1, 1],
-        sharex="col",
-        sharey="col",
+        len(methods), 4, PAGE, 0.9 + 1.1 * len(methods), width_ratios=[1.55, 1, 1, 1], sharex="col", sharey="col"
     )
     for method, (picture, *plots) in zip(methods, grid, strict=True):
         show_image(picture, results.example.sel({"method": method}).isel(snr_db=-1), name_of(method))
@@ -136,7 +120,5 @@ def methods_compared(results: xr.Dataset) -> Figure:
     for axes in grid[:-1].flat:
         axes.set(xlabel="")
     handles, _ = grid[0, 1].get_legend_handles_labels()
-    figure.legend(
-        handles, ["DAS theory", "Simulation, mean ± standard deviation"], loc="outside upper right", ncols=2
-    )
+    figure.legend(handles, ["DAS theory", "Simulation, mean ± standard deviation"], loc="outside upper right", ncols=2)
     return figure

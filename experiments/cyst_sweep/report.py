@@ -20,10 +20,7 @@ def theory_table(results: xr.Dataset) -> Table:
         results[list(METRICS)].sel({"method": "das"}).mean("realization"),
         das_theory(results, results.snr_db),
     )
-    columns = [
-        "SNR₁ (dB)",
-        *(column for metric, label in METRICS.items() for column in (label, EQUATIONS[metric])),
-    ]
+    columns = ["SNR₁ (dB)", *(column for metric, label in METRICS.items() for column in (label, EQUATIONS[metric]))]
     rows = [
         [
             f"{level:g}",
@@ -40,16 +37,11 @@ def gcnr_table(results: xr.Dataset) -> Table:
     rows = [
         [
             f"{level:g}",
-            *(
-                _plus_minus(f"{mean.loc[method, level]:.3f}", float(deviation.loc[method, level]))
-                for method in methods
-            ),
+            *(_plus_minus(f"{mean.loc[method, level]:.3f}", float(deviation.loc[method, level])) for method in methods),
         ]
         for level in results.snr_db.values
     ]
-    return Table(
-        "table1", "Table I. gCNR, mean ± standard deviation", ["SNR₁ (dB)", *map(name_of, methods)], rows
-    )
+    return Table("table1", "Table I. gCNR, mean ± standard deviation", ["SNR₁ (dB)", *map(name_of, methods)], rows)
 
 
 def paper_table(results: xr.Dataset) -> Table:
@@ -60,7 +52,7 @@ def paper_table(results: xr.Dataset) -> Table:
         difference, paper = mean.loc[method] - mean.loc["das"], PAPER.get(method)
         if paper is not None and paper.snr_db not in results.snr_db:
             paper = None
-        level = paper.snr_db if paper else float(abs(difference)[::-1].idxmax())
+        level = paper.snr_db if paper else float(results.snr_db[-1])
         both = float(np.hypot(deviation.loc[method, level], deviation.loc["das", level]))
         rows.append(
             [
@@ -75,7 +67,7 @@ def paper_table(results: xr.Dataset) -> Table:
     columns = ["Method", "SNR₁ (dB)", "CNR", "gCNR", "gCNR − DAS", "The paper's"]
     return Table(
         "paper_differences",
-        "Each method against DAS, at the paper's level or where they differ most",
+        "Each method against DAS, at the level that the paper quotes, or the highest",
         columns,
         rows,
     )
@@ -93,8 +85,7 @@ def _plus_minus(value: str, deviation: float) -> str:
 def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
     top = f"{settings.snr_db[-1]:g} dB"
     gaps = abs(
-        results[list(METRICS)].sel({"method": "das"}).mean("realization")
-        - das_theory(results, results.snr_db)
+        results[list(METRICS)].sel({"method": "das"}).mean("realization") - das_theory(results, results.snr_db)
     ).max()
     summary = paper_table(results)
     sections = [
@@ -118,13 +109,7 @@ def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
             f"window and independent noise. The means are at most {gaps.contrast_db:.2f} dB from eq. (25), "
             f"{gaps.cnr:.3f} from eq. (26) and {gaps.gcnr:.3f} from eq. (35).",
             [theory_table(results)],
-            [
-                Plot(
-                    "fig6",
-                    "Fig. 6. DAS, mean ± standard deviation.",
-                    partial(figures.das_against_theory, results),
-                )
-            ],
+            [Plot("fig6", "Fig. 6. DAS, mean ± standard deviation.", partial(figures.das_against_theory, results))],
         ),
         Section(
             "Why CNR misleads",
@@ -137,9 +122,7 @@ def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
                     partial(figures.s_curve_effect, settings, results),
                 ),
                 Plot(
-                    "fig2",
-                    "Fig. 2. The errors at the optimal threshold add up to the overlap.",
-                    figures.overlap_sketch,
+                    "fig2", "Fig. 2. The errors at the optimal threshold add up to the overlap.", figures.overlap_sketch
                 ),
             ],
         ),

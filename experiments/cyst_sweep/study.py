@@ -24,9 +24,7 @@ class Regions(Parameters):
 
 
 class Settings(Study):
-    snr_db: Annotated[
-        tuple[Annotated[float, within(-100, 200, "dB")], ...], Field(min_length=1, max_length=100)
-    ]
+    snr_db: Annotated[tuple[Annotated[float, within(-100, 200, "dB")], ...], Field(min_length=1, max_length=100)]
     aperture: simfw.Aperture
     regions: Regions
     method: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], ConfiguredMethod]
@@ -79,10 +77,7 @@ def run(settings: Settings, folder: "RunFolder") -> None:
     scan, regions = settings.scan.build(), settings.regions
     check_imaging(settings.check(), scan, settings.aperture, settings.methods.values())
     pixels = xr.Dataset(coords=scan.axes)
-    inside, outside = (
-        regions.inside.mask(pixels, "regions.inside"),
-        regions.outside.mask(pixels, "regions.outside"),
-    )
+    inside, outside = (regions.inside.mask(pixels, "regions.inside"), regions.outside.mask(pixels, "regions.outside"))
     if (inside & outside).any():
         raise simfw.InputError("regions: inside and outside overlap")
     x, z = regions.outside.outline()

@@ -11,13 +11,7 @@ from scipy.special import erfcinv
 
 from simfw.acoustics.budget import Budget
 from simfw.acoustics.response import Points, Wavenumbers
-from simfw.acoustics.trials import (
-    Trial,
-    ample_orders,
-    energy_over_elements,
-    representative_centers,
-    representatives,
-)
+from simfw.acoustics.trials import Trial, ample_orders, energy_over_elements, representative_centers, representatives
 from simfw.acquisition.probes import LinearArray
 from simfw.acquisition.pulses import Pulse
 from simfw.parameters import Floats
@@ -33,7 +27,7 @@ class Window(NamedTuple):
     margin: float  # seconds by which the window lengthens an echo at each end
 
     def __call__(self, frequencies: Floats) -> Floats:
-        return np.exp(-0.5 * ((frequencies - self.center) / self.sigma) ** 2)
+        return np.asarray(np.exp(-0.5 * ((frequencies - self.center) / self.sigma) ** 2))
 
 
 class Band(NamedTuple):
@@ -42,9 +36,7 @@ class Band(NamedTuple):
     window: Window
 
 
-def choose_band(
-    probe: LinearArray, pulse: Pulse, positions: Floats, sound_speed: float, budget: Budget
-) -> Band:
+def choose_band(probe: LinearArray, pulse: Pulse, positions: Floats, sound_speed: float, budget: Budget) -> Band:
     frequencies, energy = pulse.energy_spectrum()
     tilt = _tilt(probe, pulse, representatives(positions, 32), sound_speed)
     low, high = _edges(frequencies, energy * tilt, budget.band)
@@ -62,9 +54,7 @@ def choose_band(
         return shape._replace(low=min(low, first), high=max(high, last), margin=float(margin))
 
     def samples(candidate: Window) -> float:
-        return (candidate.high - candidate.low) * (
-            _TYPICAL_CELL_SAMPLES / (high - low) + 2 * candidate.margin
-        )
+        return (candidate.high - candidate.low) * (_TYPICAL_CELL_SAMPLES / (high - low) + 2 * candidate.margin)
 
     return Band(low, high, min(map(window, (high - low) * np.geomspace(0.1, 0.4, 20)), key=samples))
 
@@ -76,15 +66,13 @@ def _tilt(probe: LinearArray, pulse: Pulse, positions: Floats, sound_speed: floa
     points = Points.around(positions.mean(axis=0), positions)
     trial = Trial(probe, points, Wavenumbers(0.0, coarse[1] / sound_speed, len(coarse)), energy)
     orders = ample_orders(probe, positions, coarse[-1] / sound_speed)
-    one_way = energy_over_elements(
-        trial.responses(orders, representative_centers(probe.centers, points.reference))
-    )
+    one_way = energy_over_elements(trial.responses(orders, representative_centers(probe.centers, points.reference)))
     two_way = np.stack([np.interp(frequencies, coarse, column**2) for column in one_way.T])
     return np.asarray((two_way / (two_way @ energy)[:, None]).max(axis=0))
 
 
 def _edges(frequencies: Floats, energy: Floats, allowed: float) -> tuple[float, float]:
     """The narrowest band with at most ``allowed`` of the energy beyond each edge."""
-    below = np.searchsorted(np.cumsum(energy), allowed)
-    above = np.searchsorted(np.cumsum(energy[::-1]), allowed)
+    below = int(np.searchsorted(np.cumsum(energy), allowed))
+    above = int(np.searchsorted(np.cumsum(energy[::-1]), allowed))
     return float(frequencies[max(below - 1, 0)]), float(frequencies[-max(above, 1)])

@@ -13,5 +13,5 @@ class Budget(NamedTuple):
 
     @classmethod
     def of(cls, tolerance_db: float) -> "Budget":
-        total = 10 ** (tolerance_db / 10)
+        total = 0.7 * 10 ** (tolerance_db / 10)  # the rest is for what the trials do not see
         return cls(band=0.1 * total, wrap=0.1 * total, quadrature=0.15 * total, interpolation=0.3 * total)

@@ -41,11 +41,7 @@ def divide(positions: Floats, model: CostModel, *, few_as_possible: bool = False
         if not too_wide and sum(half[2] for half in halves) > _WORTH_A_LOOK * cost:
             return whole
         (first_cost, first), (second_cost, second) = (best(*half) for half in halves)
-        return (
-            (first_cost + second_cost, first + second)
-            if too_wide or first_cost + second_cost < cost
-            else whole
-        )
+        return (first_cost + second_cost, first + second) if too_wide or first_cost + second_cost < cost else whole
 
     def describe(members: Integers) -> tuple[Integers, Floats, float, int]:
         box = bounding_box(positions.take(members, axis=0))

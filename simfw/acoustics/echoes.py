@@ -7,7 +7,7 @@ import numpy as np
 from scipy import fft
 
 from simfw.acoustics.band import Band
-from simfw.acoustics.boxes import bounding_box
+from simfw.acoustics.boxes import bounding_box, distance_ranges
 from simfw.acoustics.budget import Budget
 from simfw.acoustics.cells import Cell, CostModel, divide, path_spread
 from simfw.acoustics.record import Record
@@ -68,9 +68,7 @@ class CellPlan(NamedTuple):
     wavenumbers: Wavenumbers
     starts: Integers  # per element: a pair's short trace starts at the sum of its two, in record samples
     shifts: Complexes  # (element, frequency): the rest of the bulk delay, and half of the window
-    echo_energy: (
-        float  # of a typical scatterer of unit amplitude, over all pairs, under a pulse of unit energy
-    )
+    echo_energy: float  # of a typical scatterer of unit amplitude, over all pairs, under a pulse of unit energy
 
 
 def plan_cell(setup: Setup, positions: Floats, expected_rank: int) -> CellPlan:
@@ -78,8 +76,10 @@ def plan_cell(setup: Setup, positions: Floats, expected_rank: int) -> CellPlan:
     centers, box = probe.centers, bounding_box(positions)
     reference = box.mean(axis=0)
 
-    few = representatives(positions, 32 if expected_rank <= 32 else 64)
-    trial = setup.trial(reference, few, _TRIAL_SAMPLES_PER_RANK * expected_rank)
+    # Seen from nearby, a cell's scatterers differ more, and the outermost no longer vouch for the rest.
+    nearby = math.dist(*box) > 0.6 * distance_ranges(box, probe.element_boxes)[0].min()
+    few = representatives(positions, 128 if nearby else 64 if expected_rank > 32 or len(positions) <= 64 else 32)
+    trial = setup.trial(reference, few, _TRIAL_SAMPLES_PER_RANK * max(expected_rank, 40))
     ample = ample_orders(probe, few, setup.band.high / setup.sound_speed)
     orders = lowest_orders(trial, ample, setup.budget.quadrature)
     responses = trial.responses(orders, centers)
@@ -110,9 +110,7 @@ def virtual_echoes(probe: LinearArray, plan: CellPlan, positions: Floats, amplit
     total = np.zeros((plan.wavenumbers.size, len(centers), len(centers)), np.complex64)
     for some in pieces(len(positions), _SCATTERERS_AT_ONCE):
         points = Points.around(plan.reference, positions[some], roots[some])
-        responses = element_responses(probe, plan.orders, centers, points, plan.wavenumbers)[
-            :, :, : points.size
-        ]
+        responses = element_responses(probe, plan.orders, centers, points, plan.wavenumbers)[:, :, : points.size]
         total += responses @ responses.transpose(0, 2, 1)
     return np.ascontiguousarray(total.transpose(1, 2, 0))
 
@@ -124,7 +122,7 @@ def add_echoes(signals: Complexes, plan: CellPlan, echoes: Complexes, transmits:
         pairs = echoes[transmits, receivers] * plan.shifts[transmits, None]
     else:
         rank = len(echoes)
-        rows = (interpolation[transmits] @ echoes.reshape(rank, -1).view(np.float32)).view(np.complex64)
+        rows: Complexes = (interpolation[transmits] @ echoes.reshape(rank, -1).view(np.float32)).view(np.complex64)
         rows = rows.reshape(-1, *echoes.shape[1:]) * plan.shifts[transmits, None]
         pairs = (interpolation[receivers] @ rows.view(np.float32)).view(np.complex64)
     pairs *= plan.shifts[receivers]
@@ -132,9 +130,7 @@ def add_echoes(signals: Complexes, plan: CellPlan, echoes: Complexes, transmits:
 
 
 @kernel
-def _add_at(
-    signals: Complexes, short: Complexes, transmit_starts: Integers, receive_starts: Integers
-) -> None:
+def _add_at(signals: Complexes, short: Complexes, transmit_starts: Integers, receive_starts: Integers) -> None:
     """Add each short trace at its start, wrapping around the period."""
     period, size = signals.shape[2], short.shape[2]
     for t in range(short.shape[0]):

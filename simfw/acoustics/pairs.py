@@ -36,9 +36,7 @@ def pair_signals(setup: Setup, positions: Floats, amplitudes: Floats) -> tuple[l
     """The blocks, and the energy that they would hold under a pulse of unit energy if no echoes met."""
     elements = setup.probe.elements
     blocks = [
-        Block(
-            rows, np.zeros((rows.stop - rows.start, elements - rows.start, setup.record.bins), np.complex64)
-        )
+        Block(rows, np.zeros((rows.stop - rows.start, elements - rows.start, setup.record.bins), np.complex64))
         for rows in pieces(elements, _TRANSMITS_AT_ONCE)
     ]
 
@@ -48,7 +46,7 @@ def pair_signals(setup: Setup, positions: Floats, amplitudes: Floats) -> tuple[l
         return (
             plan,
             virtual_echoes(setup.probe, plan, where, strengths),
-            plan.echo_energy * (strengths @ strengths),
+            plan.echo_energy * float(strengths @ strengths),
         )
 
     def gather(cells: list[Cell]) -> float:
@@ -76,18 +74,14 @@ def write_pairs(traces: Floats, record: Record, blocks: list[Block], response: C
     thread_map(write, blocks)
 
 
-def write_transmits(
-    traces: Floats, record: Record, blocks: list[Block], response: Complexes, firing: Firing
-) -> None:
+def write_transmits(traces: Floats, record: Record, blocks: list[Block], response: Complexes, firing: Firing) -> None:
     """Any other sequence: Σ weight · exp(−2πi f delay) · S over the transmitting elements."""
     spectra = thread_map(lambda block: block.spectra(response), blocks)
     transmits, elements = firing.weights.shape
     mixed = np.zeros((record.bins, transmits, elements), np.complex64)
 
     def mix(bins: slice) -> None:
-        drive = phasor(-record.frequencies[bins, None, None] * firing.delays) * firing.weights.astype(
-            np.float32
-        )
+        drive = phasor(-record.frequencies[bins, None, None] * firing.delays) * firing.weights.astype(np.float32)
         for (rows, _), block in zip(blocks, spectra, strict=True):
             matrix = np.ascontiguousarray(block[:, :, bins].transpose(2, 0, 1))
             mixed[bins, :, rows.start :] += drive[:, :, rows] @ matrix

@@ -42,9 +42,7 @@ class Record(NamedTuple):
         # A cell's grid starts on the lowest frequency and stops one step short of the top: leave it room.
         low, high = band.window.low, band.window.high + (band.window.high - band.window.low) / 80
         first_bin = math.floor(low / spacing)
-        return cls(
-            axis, period_samples, first_bin, fft.next_fast_len(math.ceil(high / spacing) + 1 - first_bin)
-        )
+        return cls(axis, period_samples, first_bin, fft.next_fast_len(math.ceil(high / spacing) + 1 - first_bin))
 
     @property
     def spacing(self) -> float:

@@ -20,12 +20,7 @@ from simfw.parameters import Complexes, Floats
 
 
 def reference_spectra(
-    probe: LinearArray,
-    scatterers: Scatterers,
-    elements: ArrayLike,
-    spacing: float,
-    count: int,
-    medium: Medium = TISSUE,
+    probe: LinearArray, scatterers: Scatterers, elements: ArrayLike, spacing: float, count: int, medium: Medium = TISSUE
 ) -> Complexes:
     """Σ a·H·H in SI units between ``elements``, (transmit, receive, frequency), at 0, ``spacing``, …"""
     centers = probe.centers[np.asarray(elements)]
@@ -33,14 +28,14 @@ def reference_spectra(
 
     def partial_sum(some: slice) -> Complexes:
         positions = scatterers.positions[some]
-        nearest = probe.clearance(positions).min()
+        nearest = float(probe.clearance(positions).min())
 
-        def order(length: float, sideways: float) -> int:
-            phase = math.pi * step * count * length * sideways / math.hypot(sideways, nearest)
+        def order(length: float, sideways: float, slope: float) -> int:
+            phase = math.pi * step * count * length * (sideways / math.hypot(sideways, nearest) + slope)
             return math.ceil(0.55 * phase + 4 + 3 * length / nearest)
 
-        across = order(probe.width, np.abs(positions[:, :1] - centers[:, 0]).max() + probe.width)
-        along = order(probe.height, np.abs(positions[:, 1]).max() + probe.height / 2)
+        across = order(probe.width, np.abs(positions[:, :1] - centers[:, 0]).max() + probe.width, 0)
+        along = order(probe.height, np.abs(positions[:, 1]).max() + probe.height / 2, 4 * probe.sag / probe.height)
         offsets, areas = probe.quadrature(across, along)
         responses = _rayleigh(centers[:, None] + offsets, areas[0], positions, step, count)
         return np.asarray((responses * scatterers.amplitudes[some]) @ responses.transpose(0, 2, 1))
@@ -72,7 +67,8 @@ def reference_traces(
 def error_db(values: ArrayLike | xr.DataArray, truth: ArrayLike) -> float:
     """The relative L2 error, in dB."""
     truth = np.asarray(truth)
-    return float(20 * np.log10(np.linalg.norm(np.asarray(values) - truth) / np.linalg.norm(truth)))
+    with np.errstate(divide="ignore"):
+        return float(20 * np.log10(np.linalg.norm(np.asarray(values) - truth) / np.linalg.norm(truth)))
 
 
 @kernel
@@ -89,9 +85,6 @@ def _rayleigh(nodes: Floats, areas: Floats, positions: Floats, step: float, coun
                 for n in range(len(areas)):
                     real_sum += real[n]
                     imag_sum += imag[n]
-                    real[n], imag[n] = (
-                        real[n] * cos[n] + imag[n] * sin[n],
-                        imag[n] * cos[n] - real[n] * sin[n],
-                    )
+                    real[n], imag[n] = (real[n] * cos[n] + imag[n] * sin[n], imag[n] * cos[n] - real[n] * sin[n])
                 out[k, e, s] = complex(real_sum, imag_sum)
     return out

@@ -53,7 +53,7 @@ class Points(NamedTuple):
         rows = np.zeros((5, padded(size)), np.float32)
         rows[:3, :size] = (positions - reference).T
         rows[:3, size:] = rows[:3, :1]
-        rows[3, :size], rows[4, :size] = np.real(factors), np.imag(factors)
+        rows[3, :size], rows[4, :size] = np.asarray(factors).real, np.asarray(factors).imag
         return cls(reference, rows, size)
 
 
@@ -63,12 +63,7 @@ def element_responses(
     """H of the elements at ``centers``, as (frequency, element, padded scatterer)."""
     responses = np.empty((wavenumbers.size, len(centers), points.rows.shape[1]), np.complex64)
     _integrate(
-        responses,
-        _nodes(probe, orders),
-        points.reference - centers,
-        points.rows,
-        wavenumbers.first,
-        wavenumbers.step,
+        responses, _nodes(probe, orders), points.reference - centers, points.rows, wavenumbers.first, wavenumbers.step
     )
     return responses
 
@@ -87,9 +82,7 @@ Wave = tuple[Lanes, Lanes, Lanes, Lanes, Lanes]
 
 
 @formula
-def _start(
-    nodes: Floats, node: int, point: Triple, axis: Triple, bulk: Lanes, first: Lanes, step: Lanes
-) -> Wave:
+def _start(nodes: Floats, node: int, point: Triple, axis: Triple, bulk: Lanes, first: Lanes, step: Lanes) -> Wave:
     """area · exp(−2πi κ (R − R₀)) / (2πR) at κ = first and first + step. ``axis`` has the length R₀ = ``bulk``."""
     dx, dy, dz = point[0] - nodes[node, 0], point[1] - nodes[node, 1], point[2] - nodes[node, 2]
     x, y, z = axis[0] + dx, axis[1] + dy, axis[2] + dz

@@ -74,10 +74,8 @@ class Simulation(Parameters):
             axis = self._time_axis(box)
             cancelled_db = self._fill(traces, axis, positions, amplitudes, self.tolerance_db)
             # Errors are bounded per scatterer. Where echoes cancel, as in a lattice, errors need not.
-            if cancelled_db > 6:
-                self._fill(
-                    traces, axis, positions, amplitudes, max(self.tolerance_db - cancelled_db, _FLOOR_DB)
-                )
+            if cancelled_db > 3:
+                self._fill(traces, axis, positions, amplitudes, max(self.tolerance_db - cancelled_db, _FLOOR_DB))
         return geometry.label(traces)
 
     def _firing(self) -> Firing | None:
@@ -119,7 +117,8 @@ class Simulation(Parameters):
         frequencies = record.frequencies
         pulse = self.pulse.spectrum(frequencies) * record.spacing * AMPLITUDE_SCALE * LENGTH_UNIT**2 * largest
         pulse[frequencies == 0] /= 2  # the negative frequencies bring the other half
-        kept = (frequencies >= band.low) & (frequencies <= band.high)
+        kept = (frequencies > band.low - record.spacing) & (frequencies < band.high + record.spacing)
+        kept &= frequencies >= 0
         finish = np.zeros(record.bins, np.complex64)
         finish[kept] = (pulse * phasor(frequencies * axis.times[0]))[kept] / band.window(frequencies[kept])
 
@@ -129,7 +128,7 @@ class Simulation(Parameters):
             write_transmits(traces, record, blocks, finish, firing)
             separate_energy *= float(np.sum(firing.weights**2)) / self.probe.elements
         separate_energy *= 2 * record.period_samples * np.sum(np.abs(pulse[kept]) ** 2)
-        energy = sum(thread_map(lambda rows: float(np.vdot(rows, rows)), traces))
+        energy = sum(thread_map(lambda rows: float(np.einsum("ij,ij", rows, rows, dtype=float)), traces))
         return 10 * math.log10(separate_energy / energy) if energy > 0 else math.inf
 
 
@@ -152,11 +151,7 @@ def simulate(
     if sequence.probe != probe:
         raise InputError("sequence: it was made for another probe")
     simulation = Simulation(
-        pulse=pulse,
-        sequence=sequence,
-        medium=medium,
-        tolerance_db=tolerance_db,
-        sampling_frequency=sampling_frequency,
+        pulse=pulse, sequence=sequence, medium=medium, tolerance_db=tolerance_db, sampling_frequency=sampling_frequency
     )
     return simulation.run(scatterers)
 
@@ -165,6 +160,4 @@ def require_clearance(probe: LinearArray, positions: Floats, setting: str) -> No
     clearance = probe.clearance(positions)
     if clearance.min() < NEAREST:
         x, y, z = positions[clearance.argmin()]
-        raise InputError(
-            f"{setting}: ({x:g}, {y:g}, {z:g}) m is behind the probe's face or within {NEAREST:g} m of it"
-        )
+        raise InputError(f"{setting}: ({x:g}, {y:g}, {z:g}) m is behind the probe's face or within {NEAREST:g} m of it")

@@ -23,8 +23,8 @@ def representatives(positions: Floats, count: int) -> Floats:
     low, high = bounding_box(positions)
     reach = (_OUTWARDS / np.maximum(high - low, 1e-9)) @ positions.T
     outermost = np.union1d(reach.argmin(axis=1), reach.argmax(axis=1))
-    others = count - len(outermost)
-    return positions[np.concatenate([outermost, np.arange(others) * len(positions) // others])]
+    rest, others = np.delete(np.arange(len(positions)), outermost), count - len(outermost)
+    return positions.take(np.concatenate([outermost, rest[np.arange(others) * len(rest) // others]]), axis=0)
 
 
 def representative_centers(centers: Floats, point: Floats) -> Floats:
@@ -39,14 +39,14 @@ def ample_orders(probe: LinearArray, positions: Floats, wavenumber: float) -> Or
     """Orders beyond any tolerance: Gauss-Legendre needs a node per 2 radians, and more next to the face."""
     clearance = probe.clearance(positions)
 
-    def order(length: float, sideways: Floats) -> int:
-        sine = float(np.max(sideways / np.hypot(sideways, clearance)))
+    def order(length: float, sideways: Floats, slope: float) -> int:
+        sine = min(float(np.max(sideways / np.hypot(sideways, clearance))) + slope, 1)
         phase = math.pi * wavenumber * length * sine
-        return math.ceil(phase / 2 + 2 * phase ** (1 / 3) + 1.5 + 2.5 * length / clearance.min())
+        return math.ceil(phase / 2 + 2 * math.cbrt(phase) + 1.5 + 2.5 * length / float(clearance.min()))
 
     return Orders(
-        across=order(probe.width, np.abs(positions[:, 0]) + probe.elements * probe.pitch / 2),
-        along=order(probe.height, np.abs(positions[:, 1]) + probe.height / 2),
+        across=order(probe.width, np.abs(positions[:, 0]) + probe.elements * probe.pitch / 2, 0),
+        along=order(probe.height, np.abs(positions[:, 1]) + probe.height / 2, 4 * probe.sag / probe.height),
     )
 
 

@@ -45,12 +45,8 @@ class Geometry(NamedTuple):
             "transmit": coordinate("transmit", np.arange(len(waves.times)), "1"),
             "receive": coordinate("receive", np.arange(len(self.elements)), "1"),
             "time": coordinate("time", self.time, "s"),
-            **{
-                name: coordinate("receive", v, "m") for name, v in zip(_ELEMENT, self.elements.T, strict=True)
-            },
-            **{
-                name: coordinate("transmit", v, "m") for name, v in zip(_SOURCE, waves.sources.T, strict=True)
-            },
+            **{name: coordinate("receive", v, "m") for name, v in zip(_ELEMENT, self.elements.T, strict=True)},
+            **{name: coordinate("transmit", v, "m") for name, v in zip(_SOURCE, waves.sources.T, strict=True)},
             "source_time": coordinate("transmit", waves.times, "s"),
             "angle": coordinate("transmit", waves.angles, "rad"),
             "sound_speed": coordinate((), self.sound_speed, "m/s"),

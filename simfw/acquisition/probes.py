@@ -35,13 +35,9 @@ class LinearArray(Parameters):
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
         if self.width > self.pitch:
-            raise InputError(
-                f"width ({self.width:g} m) exceeds pitch ({self.pitch:g} m): the elements overlap"
-            )
+            raise InputError(f"width ({self.width:g} m) exceeds pitch ({self.pitch:g} m): the elements overlap")
         if self.elevation_focus is not None and self.elevation_focus < self.height:
-            raise InputError(
-                f"elevation_focus ({self.elevation_focus:g} m) is less than height ({self.height:g} m)"
-            )
+            raise InputError(f"elevation_focus ({self.elevation_focus:g} m) is less than height ({self.height:g} m)")
         if self.elements * self.pitch > FARTHEST:
             raise InputError(f"elements × pitch is {self.elements * self.pitch:g} m, over {FARTHEST:g} m")
         return self
@@ -71,7 +67,7 @@ class LinearArray(Parameters):
 
     def clearance(self, positions: Floats) -> Floats:
         """How far in front of the face each of the (n, 3) positions lies."""
-        return positions[:, 2] - self.face_depth(positions[:, 1])
+        return np.asarray(positions[:, 2] - self.face_depth(positions[:, 1]))
 
     def quadrature(self, across: int, along: int) -> Quadrature:
         """A Gauss-Legendre rule with ``across`` nodes over the width and ``along`` over the height."""
@@ -96,6 +92,4 @@ def linear_array(
     *, elements: int, pitch: float, width: float, height: float, elevation_focus: float | None = None
 ) -> LinearArray:
     """A linear array, centred on the origin. Lengths are in metres; no focus means flat elements."""
-    return LinearArray(
-        elements=elements, pitch=pitch, width=width, height=height, elevation_focus=elevation_focus
-    )
+    return LinearArray(elements=elements, pitch=pitch, width=width, height=height, elevation_focus=elevation_focus)

@@ -24,9 +24,7 @@ class Pulse(Parameters):
 
     def spectrum(self, frequencies: Floats) -> Complexes:
         """∫ p(t) exp(−2πi f t) dt of the centred pulse p."""
-        return np.asarray(
-            _uncentred_spectrum(self, frequencies) * np.exp(2j * np.pi * frequencies * self.lag)
-        )
+        return np.asarray(_uncentred_spectrum(self, frequencies) * np.exp(2j * np.pi * frequencies * self.lag))
 
     def energy_spectrum(self) -> tuple[Floats, Floats]:
         """Even frequencies from zero to the end of the spectrum, and the share of the energy at each."""
@@ -71,9 +69,7 @@ class Pulse(Parameters):
 
 def gaussian_pulse(*, frequency: float, bandwidth: float, drive: Drive | None = None) -> Pulse:
     """A Gaussian impulse response, ``bandwidth`` wide (one way, −6 dB), driven by an impulse by default."""
-    return Pulse(
-        impulse_response=Gaussian(frequency=frequency, bandwidth=bandwidth), drive=drive or Impulse()
-    )
+    return Pulse(impulse_response=Gaussian(frequency=frequency, bandwidth=bandwidth), drive=drive or Impulse())
 
 
 class _Analysis(NamedTuple):
@@ -98,9 +94,7 @@ def _analyse(pulse: Pulse) -> _Analysis:
     highest = min(pulse.drive.highest_frequency, pulse.impulse_response.highest_frequency)
     count = max(512, math.ceil(2 * (end - start) * highest))
     if count > 500_000:
-        raise InputError(
-            f"pulse: it lasts {end - start:.3g} s, too long for frequencies up to {highest:.3g} Hz"
-        )
+        raise InputError(f"pulse: it lasts {end - start:.3g} s, too long for frequencies up to {highest:.3g} Hz")
     frequencies = np.arange(count) * (highest / count)
     energy = np.abs(_uncentred_spectrum(pulse, frequencies)) ** 2
     # Finely sampled waveforms reach far beyond their band, so look again at the band alone.

@@ -45,8 +45,7 @@ class PlaneWaves(Parameters):
 
     kind: Literal["plane_waves"] = "plane_waves"
     angles: Annotated[
-        tuple[Annotated[float, within(-math.radians(80), math.radians(80), "radians")], ...],
-        Field(min_length=1),
+        tuple[Annotated[float, within(-math.radians(80), math.radians(80), "radians")], ...], Field(min_length=1)
     ]
 
     def firing(self, probe: LinearArray, medium: Medium) -> Firing:

@@ -13,9 +13,7 @@ _FAST_MATH = {"contract", "reassoc", "nsz", "arcp"}
 
 def kernel(function: Function) -> Function:
     """A loop nest called from Python: cached on disk, and free of the GIL so that threads scale."""
-    return cast(
-        Function, numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")(function)
-    )
+    return cast(Function, numba.njit(nogil=True, cache=True, fastmath=_FAST_MATH, error_model="numpy")(function))
 
 
 def formula(function: Function) -> Function:

@@ -63,9 +63,7 @@ def _as_vectors(context: Any, builder: Any, signature: Any, values: Any) -> list
 
 
 def _on_vectors(emit: Callable[..., Any]) -> Callable[..., Any]:
-    return lambda context, builder, signature, values: emit(
-        builder, *_as_vectors(context, builder, signature, values)
-    )
+    return lambda context, builder, signature, values: emit(builder, *_as_vectors(context, builder, signature, values))
 
 
 def _call_llvm(builder: Any, name: str, vector: Any, result: Any = _VECTOR) -> Any:
@@ -77,9 +75,7 @@ def _call_llvm(builder: Any, name: str, vector: Any, result: Any = _VECTOR) -> A
 def _define_operator(instruction: str, *operators: Callable[..., Any]) -> None:
     @_intrinsic
     def apply(_: Any, a: Any, b: Any) -> Any:
-        return _lanes(a, b), _on_vectors(
-            lambda builder, x, y: getattr(builder, instruction)(x, y, flags=("contract",))
-        )
+        return _lanes(a, b), _on_vectors(lambda builder, x, y: getattr(builder, instruction)(x, y, flags=("contract",)))
 
     for symbol in operators:
         overload(symbol)(lambda a, b: (lambda a, b: apply(a, b)) if _lanes in (a, b) else None)
@@ -111,17 +107,13 @@ def repeat(_: Any, value: Any) -> Any:
 @_intrinsic
 def lowest(_: Any, lanes: Any) -> Any:
     """The smallest lane."""
-    return types.float32(lanes), _on_vectors(
-        lambda b, x: _call_llvm(b, "vector.reduce.fmin", x, ir.FloatType())
-    )
+    return types.float32(lanes), _on_vectors(lambda b, x: _call_llvm(b, "vector.reduce.fmin", x, ir.FloatType()))
 
 
 @_intrinsic
 def highest(_: Any, lanes: Any) -> Any:
     """The largest lane."""
-    return types.float32(lanes), _on_vectors(
-        lambda b, x: _call_llvm(b, "vector.reduce.fmax", x, ir.FloatType())
-    )
+    return types.float32(lanes), _on_vectors(lambda b, x: _call_llvm(b, "vector.reduce.fmax", x, ir.FloatType()))
 
 
 @_intrinsic
@@ -137,9 +129,7 @@ def pick(_: Any, table: Any, positions: Any) -> Any:
     """``table[int(position) % LANES]`` for each lane: one permute instruction on x86."""
 
     def emit(builder: Any, source: Any, wanted: Any) -> Any:
-        whole = builder.and_(
-            builder.fptosi(wanted, ir.VectorType(_INT, LANES)), _indices([LANES - 1] * LANES)
-        )
+        whole = builder.and_(builder.fptosi(wanted, ir.VectorType(_INT, LANES)), _indices([LANES - 1] * LANES))
         result = _VECTOR(ir.Undefined)
         for lane in map(_INT, range(LANES)):
             value = builder.extract_element(source, builder.extract_element(whole, lane))
@@ -157,9 +147,7 @@ def _address(context: Any, builder: Any, signature: Any, values: Any, kind: Any 
         context.cast(builder, value, value_type, types.intp)
         for value, value_type in zip(cgutils.unpack_tuple(builder, values[1]), index_type, strict=True)
     ]
-    return builder.bitcast(
-        cgutils.get_item_pointer(context, builder, array_type, array, index), kind.as_pointer()
-    )
+    return builder.bitcast(cgutils.get_item_pointer(context, builder, array_type, array, index), kind.as_pointer())
 
 
 def _is_contiguous(array: Any, dtype: Any) -> bool:

@@ -9,6 +9,4 @@ def require_memory(size: float, what: str) -> None:
     """Raise unless ``size`` bytes are available. ``what`` names the request and its settings."""
     available = psutil.virtual_memory().available
     if size > available:
-        raise InputError(
-            f"{what} would need {size / 1e9:,.1f} GB of memory, and {available / 1e9:.1f} GB are free"
-        )
+        raise InputError(f"{what} would need {size / 1e9:,.1f} GB of memory, and {available / 1e9:.1f} GB are free")

@@ -9,13 +9,11 @@ from pydantic import Field, model_validator
 
 from simfw.parameters import Floats, InputError, Length, Parameters
 
-WindowName = Literal[
-    "rectangular", "hann", "hamming", "blackman", "triangular", "tukey25", "tukey50", "tukey75"
-]
+WindowName = Literal["rectangular", "hann", "hamming", "blackman", "triangular", "tukey25", "tukey50", "tukey75"]
 
 
 def _tukey(taper: float, u: Floats) -> Floats:
-    return 0.5 + 0.5 * np.cos(np.pi * np.maximum(u - (1 - taper), 0) / taper)
+    return np.asarray(0.5 + 0.5 * np.cos(np.pi * np.maximum(u - (1 - taper), 0) / taper))
 
 
 # Functions of the distance u from the aperture's middle, which is 1 at its edge.

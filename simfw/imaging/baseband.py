@@ -28,9 +28,7 @@ def to_baseband(traces: Floats, geometry: Geometry, wanted: Mask, *, add_recipro
     """The ``wanted`` pairs of the (transmit, receive, time) traces, each plus its reciprocal if asked."""
     rf_rate, carrier = geometry.sampling_frequency, geometry.center_frequency
     if rf_rate < 2 * carrier:
-        raise InputError(
-            f"data: RF sampled at {rf_rate:g} Hz cannot hold its center_frequency, {carrier:g} Hz"
-        )
+        raise InputError(f"data: RF sampled at {rf_rate:g} Hz cannot hold its center_frequency, {carrier:g} Hz")
     duration = len(geometry.time)
     rf_length = fft.next_fast_len(duration + round(4 * rf_rate / carrier), real=True)
     ratio = float(np.clip(rf_rate, 3.9 * carrier, 6 * carrier)) / rf_rate
@@ -62,9 +60,7 @@ def to_baseband(traces: Floats, geometry: Geometry, wanted: Mask, *, add_recipro
         return peak
 
     peaks = thread_map(demodulate, np.flatnonzero(wanted.any(axis=1)).tolist())
-    return Baseband(
-        samples, np.ascontiguousarray(rows.T), geometry.time[0] - SILENCE / rate, rate, max(peaks)
-    )
+    return Baseband(samples, np.ascontiguousarray(rows.T), geometry.time[0] - SILENCE / rate, rate, max(peaks))
 
 
 @kernel

@@ -38,9 +38,7 @@ def beamform(
     of focused signals and their weights. DAS gives the complex analytic image.
     """
     chosen, geometry = as_method(method), geometry_of(data)
-    focuser = Focuser(
-        geometry, scan, *_apertures(f_number, window, aperture), summed=chosen.needs_only_the_sum
-    )
+    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=chosen.needs_only_the_sum)
     grid = _checked_grid(scan.depths, geometry.wavelength, len(geometry.elements), [chosen])
     frames = _frames(data, scan, bytes_per_pixel=16)
 
@@ -108,13 +106,9 @@ def sweep_snr(
     Focusing is linear, so mixing afterwards equals adding the noise to the channels.
     """
     if noise.dims != focused.dims or noise.shape != focused.shape:
-        raise InputError(
-            f"noise: has the sizes {dict(noise.sizes)}, and the focused data {dict(focused.sizes)}"
-        )
+        raise InputError(f"noise: has the sizes {dict(noise.sizes)}, and the focused data {dict(focused.sizes)}")
     pixels = where.transpose(*_image_dimensions(focused)).values
-    signal_power, noise_power = (
-        power(part.values[pixels]).sum(dtype=np.float64) for part in (focused, noise)
-    )
+    signal_power, noise_power = (power(part.values[pixels]).sum(dtype=np.float64) for part in (focused, noise))
     if not (signal_power > 0 and noise_power > 0):
         raise InputError("snr_db: there is no signal, or no noise, at the pixels that define it")
     levels = np.array(snr_db, np.float64, ndmin=1)
@@ -165,14 +159,10 @@ def _envelopes(
     )
     coordinates = {name: c for name, c in focused.coords.variables.items() if "receive" not in c.dims}
     coordinates["method"] = xr.Variable("method", np.array(list(methods), object))
-    return xr.DataArray(
-        envelopes.reshape(-1, *focused.shape[:-1]), coordinates, ("method", *dimensions), "envelope"
-    )
+    return xr.DataArray(envelopes.reshape(-1, *focused.shape[:-1]), coordinates, ("method", *dimensions), "envelope")
 
 
-def _images(
-    block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid
-) -> list[Image]:
+def _images(block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid) -> list[Image]:
     """One (depth, line) image per method. Every method sees a block while it is in the cache."""
 
     def combine(lines: slice) -> list[Image]:
@@ -181,9 +171,7 @@ def _images(
         return [method.combine(signals, weights, grid) for method in methods]
 
     parts = zip(*thread_map(combine, blocks), strict=True)
-    return [
-        method.finish(np.concatenate(part, axis=1), grid) for method, part in zip(methods, parts, strict=True)
-    ]
+    return [method.finish(np.concatenate(part, axis=1), grid) for method, part in zip(methods, parts, strict=True)]
 
 
 def _apertures(

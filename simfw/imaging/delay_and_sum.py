@@ -52,13 +52,7 @@ def _path(waves: Floats, leg: int, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
 
 @formula
 def _tabulate(
-    table: Floats,
-    whole: Integers,
-    legs: Legs,
-    pixels: Pixels,
-    line: int,
-    depth: int,
-    scale: tuple[float, float],
+    table: Floats, whole: Integers, legs: Legs, pixels: Pixels, line: int, depth: int, scale: tuple[float, float]
 ) -> tuple[int, float]:
     """For each leg with any weight: its index and whole samples; the rest of its delay, and its weighted carrier.
 
@@ -113,10 +107,7 @@ def delay_and_sum(
     one_of_each_pair: bool,
 ) -> None:
     """Fill ``out``, (line, receive, padded depth) and zero at first. With one row, the receivers are summed too."""
-    outward, outward_whole = (
-        registers(len(transmits.indices), 3),
-        np.empty((len(transmits.indices), 3), np.int64),
-    )
+    outward, outward_whole = (registers(len(transmits.indices), 3), np.empty((len(transmits.indices), 3), np.int64))
     back, back_whole = registers(len(receives.indices), 3), np.empty((len(receives.indices), 3), np.int64)
     for depth in range(0, out.shape[2], LANES):
         for line in range(len(out)):

@@ -65,9 +65,7 @@ def covariance_root(covariance: ArrayLike, channels: int) -> Complexes:
     """The Hermitian square root of Σ, which unlike a Cholesky factor exists for a singular Σ too."""
     matrix = np.asarray(covariance, complex)
     if matrix.shape != (channels, channels):
-        raise InputError(
-            f"noise.covariance: must have the shape ({channels}, {channels}), not {matrix.shape}"
-        )
+        raise InputError(f"noise.covariance: must have the shape ({channels}, {channels}), not {matrix.shape}")
     scale = np.abs(matrix).max()
     if not 0 < scale < np.inf:
         raise InputError("noise.covariance: must be finite and not all zero")
@@ -75,7 +73,5 @@ def covariance_root(covariance: ArrayLike, channels: int) -> Complexes:
         raise InputError("noise.covariance: must be symmetric (Hermitian)")
     values, vectors = np.linalg.eigh(matrix)
     if values[0] < -1e-5 * abs(values[-1]):
-        raise InputError(
-            f"noise.covariance: must be positive semidefinite, but has the eigenvalue {values[0]:.3g}"
-        )
+        raise InputError(f"noise.covariance: must be positive semidefinite, but has the eigenvalue {values[0]:.3g}")
     return np.asarray((vectors * np.sqrt(values.clip(0))) @ vectors.conj().T, np.complex64)

@@ -12,7 +12,7 @@ def _powers(inside: ArrayLike, outside: ArrayLike) -> tuple[Floats, Floats]:
         flat = pixel_values(values, region)
         if not np.isfinite(flat).all() or (np.isrealobj(flat) and flat.min() < 0):
             raise InputError(f"{region}: an envelope is finite and not negative; are these decibels?")
-        return np.square(np.abs(flat), dtype=np.float64)
+        return np.asarray(np.abs(flat), np.float64) ** 2
 
     return power(inside, "inside"), power(outside, "outside")
 

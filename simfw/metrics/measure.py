@@ -32,6 +32,4 @@ def measure(images: xr.DataArray, inside: Region, outside: Region, *, bins: int 
         output_dtypes=[float] * 3,
     )
     units = {"contrast_db": "dB", "cnr": "1", "gcnr": "1"}
-    return xr.Dataset(
-        {name: v.assign_attrs(units=units[name]) for name, v in zip(units, values, strict=True)}
-    )
+    return xr.Dataset({name: v.assign_attrs(units=units[name]) for name, v in zip(units, values, strict=True)})

@@ -14,11 +14,7 @@ _KUIPER_5_PERCENT = 1.747
 
 
 def gcnr(
-    inside: ArrayLike,
-    outside: ArrayLike,
-    *,
-    bins: int | None = None,
-    limits: tuple[float, float] | None = None,
+    inside: ArrayLike, outside: ArrayLike, *, bins: int | None = None, limits: tuple[float, float] | None = None
 ) -> float:
     """The generalized contrast-to-noise ratio, 1 − OVL, eq. (19).
 
@@ -38,10 +34,7 @@ def gcnr(
     _, difference = _cumulative_difference(first, second)
     pairs = len(first) * len(second)
     noise = _KUIPER_5_PERCENT * math.sqrt(1 / len(first) + 1 / len(second)) * pairs
-    return (
-        _sum_of_rises(np.roll(difference, -difference.argmin()), min(noise, float(np.ptp(difference))))
-        / pairs
-    )
+    return _sum_of_rises(np.roll(difference, -difference.argmin()), min(noise, float(np.ptp(difference)))) / pairs
 
 
 def overlap(inside: ArrayLike, outside: ArrayLike, **estimator: Any) -> float:

@@ -48,6 +48,8 @@ class Region(Parameters):
 
 
 class Disc(Region):
+    """A disc around (x, z)."""
+
     kind: Literal["disc"] = "disc"
     radius: Length
 
@@ -64,6 +66,8 @@ class Disc(Region):
 
 
 class Rectangle(Region):
+    """A rectangle around (x, z): ``width`` along x and ``height`` along z."""
+
     kind: Literal["rectangle"] = "rectangle"
     width: Length
     height: Length

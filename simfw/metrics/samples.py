@@ -16,7 +16,5 @@ def pixel_values(values: ArrayLike, region: str) -> NDArray[Any]:
     if flat.dtype.kind not in "buifc":
         raise InputError(f"{region}: pixel values must be numbers, not {flat.dtype}")
     if np.isnan(flat).any():
-        raise InputError(
-            f"{region}: there is NaN among the pixels; select a region with region.values(image)"
-        )
+        raise InputError(f"{region}: there is NaN among the pixels; select a region with region.values(image)")
     return flat

@@ -19,12 +19,7 @@ _LATERAL_WIDTH = 0.927  # (∫sinc⁴)²/∫sinc⁸, in units of wavelength × F
 
 
 def developed_density(
-    probe: LinearArray,
-    pulse: Pulse,
-    medium: Medium,
-    f_number: float,
-    y: tuple[float, float],
-    z: tuple[float, float],
+    probe: LinearArray, pulse: Pulse, medium: Medium, f_number: float, y: tuple[float, float], z: tuple[float, float]
 ) -> float:
     """Scatterers per m³ for the smallest cell in a slab, to two digits; per m² if it is flat in y."""
     wavelength = medium.sound_speed / pulse.center_frequency

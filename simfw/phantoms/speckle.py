@@ -30,7 +30,7 @@ class Cyst(Parameters):
         return 0.0 if self.contrast_db is None else 10 ** (self.contrast_db / 10)
 
     def contains(self, positions: Floats) -> Mask:
-        return np.hypot(positions[:, 0] - self.x, positions[:, 2] - self.z) < self.radius
+        return np.asarray(np.hypot(positions[:, 0] - self.x, positions[:, 2] - self.z) < self.radius)
 
 
 class Speckle(Parameters):
@@ -54,9 +54,7 @@ class Speckle(Parameters):
         for cyst in self.cysts:
             nearest = np.clip([[cyst.x, 0, cyst.z]], *self.box)
             if not cyst.contains(nearest):
-                raise InputError(
-                    f"cysts: the one at x = {cyst.x:g}, z = {cyst.z:g} m lies outside the phantom"
-                )
+                raise InputError(f"cysts: the one at x = {cyst.x:g}, z = {cyst.z:g} m lies outside the phantom")
         return self
 
     @property
@@ -86,6 +84,6 @@ class Speckle(Parameters):
     ) -> Scatterers:
         """One realization. The probe and the pulse set the default density."""
         count, random = self.count(probe, pulse, medium), random_stream("speckle", seed, realization)
-        positions, amplitudes = random.uniform(*self.box, (count, 3)), random.standard_normal(count)
+        positions, amplitudes = random.uniform(self.box[0], self.box[1], (count, 3)), random.standard_normal(count)
         power = self.power(positions)
         return Scatterers(positions[power > 0], (amplitudes * np.sqrt(power))[power > 0])

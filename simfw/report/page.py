@@ -8,6 +8,7 @@ from pathlib import Path
 import jinja2
 import matplotlib as mpl
 from matplotlib.figure import Figure
+from matplotlib.layout_engine import ConstrainedLayoutEngine
 
 from simfw.report.plots import STYLE
 from simfw.report.table import Table
@@ -29,12 +30,7 @@ class Section:
 
 
 def write_report(
-    folder: Path,
-    title: str,
-    introduction: str,
-    sections: Sequence[Section],
-    config: str,
-    versions: Mapping[str, str],
+    folder: Path, title: str, introduction: str, sections: Sequence[Section], config: str, versions: Mapping[str, str]
 ) -> None:
     pictures = {}
     for section in sections:
@@ -44,12 +40,7 @@ def write_report(
             pictures[plot.name] = _save(plot, folder)
     pages = jinja2.Environment(loader=jinja2.PackageLoader("simfw.report", ""), autoescape=True)
     page = pages.get_template("report.html.jinja").render(
-        title=title,
-        introduction=introduction,
-        sections=sections,
-        pictures=pictures,
-        config=config,
-        versions=versions,
+        title=title, introduction=introduction, sections=sections, pictures=pictures, config=config, versions=versions
     )
     (folder / "report.html").write_text(page, encoding="utf-8")
 
@@ -59,7 +50,9 @@ def _save(plot: Plot, folder: Path) -> tuple[str, float]:
     png = folder / f"{plot.name}.png"
     with mpl.rc_context(STYLE):
         figure = plot.draw()
+        # Laid out once, here: with a layout engine, each save would draw the figure twice.
+        ConstrainedLayoutEngine().execute(figure)
+        figure.set_layout_engine(None)
         figure.savefig(png)
-        figure.set_layout_engine("none")  # laid out once is enough
         figure.savefig(png.with_suffix(".pdf"))
     return base64.b64encode(png.read_bytes()).decode(), figure.get_figwidth()

@@ -50,9 +50,7 @@ def show_region(axes: Axes, region: Region, label: str, color: str) -> None:
     x, z = region.outline()
     axes.plot(x * 1e3, z * 1e3, color=color, linewidth=1.5)
     box = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.2"}
-    axes.text(
-        region.x * 1e3, region.z * 1e3, label, color=color, ha="center", va="center", weight="bold", bbox=box
-    )
+    axes.text(region.x * 1e3, region.z * 1e3, label, color=color, ha="center", va="center", weight="bold", bbox=box)
 
 
 def spread(values: xr.DataArray) -> xr.DataArray:
@@ -66,13 +64,6 @@ def show_mean(axes: Axes, values: xr.DataArray, label: str, color: str = BLUE) -
     """Mean ± standard deviation over the realizations, against the other dimension."""
     mean = values.mean("realization")
     axes.errorbar(
-        mean[mean.dims[0]],
-        mean,
-        spread(values),
-        fmt="o",
-        color=color,
-        label=label,
-        elinewidth=0.8,
-        capsize=1.5,
+        mean[mean.dims[0]], mean, spread(values), fmt="o", color=color, label=label, elinewidth=0.8, capsize=1.5
     )
     axes.grid(True)

@@ -20,11 +20,7 @@ def claim(files: Any, path: str) -> Iterator[None]:
 
     def write(mode: str) -> None:
         with files.open(path, mode) as file:
-            holder = {
-                "host": socket.gethostname(),
-                "process": os.getpid(),
-                "expires": time.time() + LEASE_SECONDS,
-            }
+            holder = {"host": socket.gethostname(), "process": os.getpid(), "expires": time.time() + LEASE_SECONDS}
             file.write(json.dumps(holder).encode())
 
     while True:

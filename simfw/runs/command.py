@@ -7,6 +7,7 @@ import re
 import sys
 from collections.abc import Iterator
 from contextlib import contextmanager, suppress
+from importlib.resources import files
 from pathlib import Path
 from typing import Any
 
@@ -26,7 +27,11 @@ def run_experiment(config: DictConfig) -> None:
     try:
         values: Any = OmegaConf.to_container(config, resolve=True, throw_on_missing=True)
         resolved = OmegaConf.to_yaml(values)
-        name = values.pop("module")
+        if (name := values.pop("module", None)) is None:
+            options = sorted(
+                file.name.removesuffix(".yaml") for file in files("simfw_conf").joinpath("experiment").iterdir()
+            )
+            raise InputError(f"experiment: choose one with experiment=NAME, from {', '.join(options)}")
         try:
             module = importlib.import_module(name)
         except ModuleNotFoundError as error:
@@ -35,9 +40,7 @@ def run_experiment(config: DictConfig) -> None:
             settings = module.Settings.model_validate(values)
         except ValidationError as error:
             raise InputError(describe(error, values)) from error
-        from simfw.runs.folder import (
-            RunFolder,
-        )  # slow to import, so not before the settings are known to be good
+        from simfw.runs.folder import RunFolder  # slow to import, so not before the settings are known to be good
 
         module.run(settings, RunFolder(folder, resolved))
     finally:
@@ -90,7 +93,7 @@ def _one_line(error: BaseException) -> str:
     if isinstance(cause, ConfigAttributeError | ConfigKeyError) and (
         key := re.match(r"Could not override '(.+)'", text)
     ):
-        siblings = list(cause.parent_node or ())  # type: ignore[attr-defined]
+        siblings = list(cause.parent_node or ())
         close = difflib.get_close_matches(str(cause.key), siblings, n=1)
         return f"{key[1]}: there is no such setting" + (f"; did you mean {close[0]}?" if close else "")
     return " ".join(text.split("Config search path")[0].replace("\n\t", " ").split())

@@ -42,12 +42,13 @@ def restored(counts: xr.DataArray) -> xr.DataArray:
 
 def to_files(counts: xr.DataArray, attributes: dict[str, Any]) -> dict[str, bytes]:
     transmits = max(_CHUNK_SAMPLES // math.prod(counts.shape[1:]), 1)
-    encoding = {
+    encoding: dict[str, Any] = {
         "chunks": (min(transmits, len(counts)), *counts.shape[1:]),
         "compressors": [BloscCodec(cname="lz4", clevel=5, shuffle="shuffle")],
     }
     buffers: dict[str, Any] = {}
-    write_zarr(counts.to_dataset(name="rf").assign_attrs(attributes), MemoryStore(buffers), {"rf": encoding})
+    encodings = {str(name): {"_FillValue": None} for name in counts.coords} | {"rf": encoding}
+    write_zarr(counts.to_dataset(name="rf").assign_attrs(attributes), MemoryStore(buffers), encodings)
     return {name: buffer.to_bytes() for name, buffer in buffers.items()}
 
 

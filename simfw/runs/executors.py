@@ -39,9 +39,7 @@ class LocalExecutor(Parameters):
         lifeline, held = context.Pipe(duplex=False)
         pool = ProcessPoolExecutor(workers, context, _start_worker, (lifeline,))
         try:
-            futures = {
-                pool.submit(_on_cores, max(cores() // workers, 1), task, index): index for index in indices
-            }
+            futures = {pool.submit(_on_cores, max(cores() // workers, 1), task, index): index for index in indices}
             for future in as_completed(futures):
                 yield futures.pop(future), future.result()
             pool.shutdown()

@@ -56,6 +56,8 @@ class ChannelStore:
         return encoding.restored(counts), False
 
     def missing(self, realizations: Iterable[int]) -> list[int]:
+        if not self._files.exists(self.folder):
+            return list(realizations)
         return [k for k in realizations if not self._files.exists(f"{self.group(k)}/{MANIFEST}")]
 
     def require_room(self, count: int) -> None:
@@ -95,20 +97,14 @@ class ChannelStore:
 
     def _write(self, realization: int, counts: xr.DataArray) -> None:
         group = self.group(realization)
-        attributes = {
-            "format_version": FORMAT_VERSION,
-            "realization": realization,
-            "recipe": self.recipe.description(),
-        }
+        attributes = {"format_version": FORMAT_VERSION, "realization": realization, "recipe": self.recipe.description()}
         files = encoding.to_files(counts, attributes)
         for name in (MANIFEST, "zarr.json"):
             with suppress(FileNotFoundError):
                 self._files.rm_file(f"{group}/{name}")
         # The group's own metadata follows its arrays, so that xarray cannot open half of it either.
         files["zarr.json"] = files.pop("zarr.json")
-        files[MANIFEST] = json.dumps(
-            {"format_version": FORMAT_VERSION, "sha256": _checksums(files)}, indent=1
-        ).encode()
+        files[MANIFEST] = json.dumps({"format_version": FORMAT_VERSION, "sha256": _checksums(files)}, indent=1).encode()
         for name, content in files.items():
             self._files.makedirs(posixpath.dirname(f"{group}/{name}"), exist_ok=True)
             self._files.pipe_file(f"{group}/{name}", content)

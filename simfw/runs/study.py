@@ -19,15 +19,7 @@ from simfw.acquisition.sequences import Scheme, Sequence
 from simfw.compute.memory import require_memory
 from simfw.imaging.noise import channel_noise, covariance_root, noise_bins
 from simfw.imaging.scans import Scan, linear_scan
-from simfw.parameters import (
-    Complexes,
-    Coordinate,
-    InputError,
-    Parameters,
-    SamplingFrequency,
-    Seed,
-    ToleranceDb,
-)
+from simfw.parameters import Complexes, Coordinate, InputError, Parameters, SamplingFrequency, Seed, ToleranceDb
 from simfw.phantoms.speckle import Speckle
 from simfw.runs import console
 from simfw.runs.executors import LocalExecutor
@@ -65,9 +57,7 @@ class NoiseSettings(Parameters):
         except OSError as error:
             raise InputError(f"noise.covariance: {error}") from error
         except (ValueError, EOFError, TypeError) as error:
-            raise InputError(
-                f"noise.covariance: {self.covariance} is not a matrix written by numpy.save"
-            ) from error
+            raise InputError(f"noise.covariance: {self.covariance} is not a matrix written by numpy.save") from error
 
 
 class Study(Parameters):
@@ -100,9 +90,7 @@ class Study(Parameters):
 
     def check(self) -> Geometry:
         """Raise for whatever would fail later. Returns the geometry of the channel data to come."""
-        require_clearance(
-            self.probe, np.array([[0, y, self.phantom.z[0]] for y in self.phantom.y]), "phantom.z"
-        )
+        require_clearance(self.probe, np.array([[0, y, self.phantom.z[0]] for y in self.phantom.y]), "phantom.z")
         geometry = self.recipe.simulation.geometry(self.phantom.box)
         noise_bins(geometry, self.noise.band)
         if (covariance := self.noise.matrix()) is not None:
@@ -125,11 +113,7 @@ class Study(Parameters):
 
     def map_realizations(self, analyse: Callable[[xr.DataArray, int], xr.Dataset]) -> list[xr.Dataset]:
         """``analyse(data, k)`` of each realization k, in order; simulating those that the store lacks."""
-        geometry, store, indices = (
-            self.check(),
-            ChannelStore(self.store, self.recipe),
-            range(self.realizations),
-        )
+        geometry, store, indices = (self.check(), ChannelStore(self.store, self.recipe), range(self.realizations))
         missing = len(store.missing(indices))
         store.require_room(missing)
         count = self.phantom.count(self.probe, self.pulse, self.medium)
@@ -150,9 +134,7 @@ class Study(Parameters):
 
 def stack(results: list[xr.Dataset]) -> xr.Dataset:
     """One dataset, with ``realization`` as its last dimension."""
-    stacked = xr.concat(
-        results, "realization", coords="minimal", compat="override", join="exact", data_vars="all"
-    )
+    stacked = xr.concat(results, "realization", coords="minimal", compat="override", join="exact", data_vars="all")
     realization = coordinate("realization", np.arange(len(results)), "1")
     return stacked.assign_coords(realization=realization).transpose(..., "realization")
 

@@ -16,9 +16,7 @@ from simfw.imaging.methods.slsc import SLSC
 from simfw.parameters import Complexes, Floats, InputError
 
 _BuiltIn = DAS | SDAS | CF | PCF | GCF | DMAS | SLSC
-METHODS: dict[str, type[Method]] = {
-    method.model_fields["kind"].default: method for method in get_args(_BuiltIn)
-}
+METHODS: dict[str, type[Method]] = {method.model_fields["kind"].default: method for method in get_args(_BuiltIn)}
 
 ConfiguredMethod = Annotated[_BuiltIn, Field(discriminator="kind")]
 MethodLike = str | Method | Callable[[Complexes, Floats], Image]

@@ -2,6 +2,8 @@
 
 from typing import ClassVar, Literal
 
+import numpy as np
+
 from simfw.imaging.methods.base import Grid, Image, Method
 from simfw.parameters import Complexes, Floats
 
@@ -13,4 +15,4 @@ class DAS(Method):
     needs_only_the_sum: ClassVar[bool] = True
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        return signals.sum(axis=-1)
+        return np.asarray(signals.sum(axis=-1))

@@ -26,14 +26,13 @@ class DMAS(Method):
         grid.require_even_depths("DMAS")
         if grid.axial_step >= (coarsest := grid.wavelength / (4 * _TOP)):
             raise InputError(
-                f"scan.z: DMAS needs steps under an eleventh of a wavelength, {coarsest:.3g} m, not {grid.axial_step:.3g} m"
+                f"scan.z: DMAS needs steps under an eleventh of a wavelength, "
+                f"{coarsest:.3g} m, not {grid.axial_step:.3g} m"
             )
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
         magnitude = np.abs(signals.real)
-        products = (
-            np.copysign(np.sqrt(magnitude), signals.real).sum(axis=-1) ** 2 - magnitude.sum(axis=-1)
-        ) / 2
+        products = (np.copysign(np.sqrt(magnitude), signals.real).sum(axis=-1) ** 2 - magnitude.sum(axis=-1)) / 2
         if self.carrier == "nominal":
             return np.asarray(products)
         # Each line's axial spectrum travels with it, to be averaged over the frame.
@@ -48,9 +47,7 @@ class DMAS(Method):
             frame, spectrum = frame[..., 0], frame[..., 1].mean(axis=1)
             carrier = min(_middle_of_band(spectrum), 0.5 / _TOP) or carrier
         taps, beta = signal.kaiserord(60, 2 * _SLOPE * carrier)
-        band_pass = signal.firwin(
-            taps | 1, _CUTOFFS * carrier, window=("kaiser", beta), pass_zero=False, fs=1
-        )
+        band_pass = signal.firwin(taps | 1, _CUTOFFS * carrier, window=("kaiser", beta), pass_zero=False, fs=1)
         filtered = signal.fftconvolve(frame, band_pass[:, None].astype(np.float32), mode="same", axes=0)
         return np.asarray(signal.hilbert(filtered, axis=0))
 

@@ -33,13 +33,11 @@ class PCF(Factor):
         if self.form == "paper":
             scale = weights / (np.abs(signals) + np.float32(1e-30))
             length = ratio(power((signals * scale).sum(axis=-1)), total**2)
-            return 1 - np.sqrt(np.maximum(1 - length, 0))
+            return np.asarray(1 - np.sqrt(np.maximum(1 - length, 0)))
 
         def variance(phases: Floats) -> Floats:
             mean = ratio((weights * phases).sum(axis=-1), total)
             return ratio((weights * (phases - mean[..., None]) ** 2).sum(axis=-1), total)
 
         deviation = np.sqrt(np.minimum(variance(np.angle(signals)), variance(np.angle(-signals))))
-        return np.asarray(
-            np.maximum(1 - self.gamma * deviation / _UNIFORM_PHASE_DEVIATION, 0) * signals.any(axis=-1)
-        )
+        return np.asarray(np.maximum(1 - self.gamma * deviation / _UNIFORM_PHASE_DEVIATION, 0) * signals.any(axis=-1))

@@ -16,7 +16,7 @@ def s_curve() -> Callable[[Floats], Floats]:
     from scipy.interpolate import PPoly, make_smoothing_spline  # slow to import
 
     knots = [-60, -47.5, -35, -25, -12.5, 0]
-    return PPoly.from_spline(make_smoothing_spline(knots, [-60, -58.75, -57.5, -2.5, -1.25, 0], lam=181.575))
+    return PPoly.from_spline(make_smoothing_spline(knots, [-60, -58.75, -57.5, -2.5, -1.25, 0], lam=181.575).tck)
 
 
 class SDAS(Method):
@@ -26,7 +26,7 @@ class SDAS(Method):
     needs_only_the_sum: ClassVar[bool] = True
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        return np.abs(signals.sum(axis=-1))
+        return np.abs(np.asarray(signals.sum(axis=-1)))
 
     def finish(self, frame: Image, grid: Grid) -> Image:
         level_db = 20 * np.log10(np.maximum(ratio(frame, frame.max()), 1e-10))

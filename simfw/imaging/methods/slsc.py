@@ -61,9 +61,7 @@ def _window_sums(sums: Floats, rf: Floats, line: int, m: int, lag: int, window: 
 
 
 @kernel
-def _short_lag_sum(
-    rf: Floats, active: Floats, counts: Floats, receivers: int, lags: int, window: int
-) -> Floats:
+def _short_lag_sum(rf: Floats, active: Floats, counts: Floats, receivers: int, lags: int, window: int) -> Floats:
     lines, depths, width = active.shape
     out = np.empty((lines, depths), np.float32)
     sums, totals = registers(-(-depths // window) * window, 1), registers(depths, 1)
@@ -73,9 +71,7 @@ def _short_lag_sum(
             _window_sums(sums, rf, line, m, 0, window)
             for z in range(depths):
                 energy = load(sums, (z, 0, 0))
-                store(
-                    scale, (z, m), where_below(0, energy, load(active, (line, z, m)) / math.sqrt(energy), 0)
-                )
+                store(scale, (z, m), where_below(0, energy, load(active, (line, z, m)) / math.sqrt(energy), 0))
         for lag in range(1, lags + 1):
             for z in range(depths):
                 share[z] = 1 / max(counts[line, z] - np.float32(lag), np.float32(1))
