@@ -56,7 +56,7 @@ class LinearArray(Parameters):
     def element_boxes(self) -> Floats:
         """The lowest and highest corner of a box around each element, (element, 2, 3)."""
         corners = [[-self.width / 2, -self.height / 2, 0.0], [self.width / 2, self.height / 2, self.sag]]
-        return self.centers[:, None, :] + np.array(corners)
+        return np.asarray(self.centers[:, None, :] + np.array(corners))
 
     def face_depth(self, y: Floats) -> Floats:
         """The z of the face at elevation ``y``; beyond the elements, that of their edges."""

@@ -26,8 +26,8 @@ class SDAS(Method):
     needs_only_the_sum: ClassVar[bool] = True
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        return np.abs(np.asarray(signals.sum(axis=-1)))
+        return np.asarray(np.abs(signals.sum(axis=-1)))
 
     def finish(self, frame: Image, grid: Grid) -> Image:
         level_db = 20 * np.log10(np.maximum(ratio(frame, frame.max()), 1e-10))
-        return np.power(10, s_curve()(level_db) / 20, dtype=np.float32)
+        return np.asarray(10 ** (s_curve()(level_db) / 20), np.float32)
