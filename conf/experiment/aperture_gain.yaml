@@ -11,5 +11,3 @@ defaults:
 module: simfw_experiments.aperture_gain
 realizations: 20
 transmit_elements: 33
-pulse:
-  impulse_response: {frequency: 5.2e6}

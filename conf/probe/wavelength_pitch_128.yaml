@@ -1,7 +1,8 @@
-# The pitch is one wavelength at 5.2 MHz.
+# The pitch is one wavelength.
 defaults:
   - flat_128
   - _self_
 
 pitch: 296.154e-6
 width: 266.154e-6
+carrier: {frequency: 5.2e+6}

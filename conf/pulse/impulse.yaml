@@ -1,2 +1,5 @@
-impulse_response: {kind: gaussian, frequency: 5.13e6, bandwidth: 0.6}  # one way, at -6 dB
+impulse_response:
+  kind: gaussian
+  frequency: ${probe.carrier.frequency}
+  bandwidth: ${probe.carrier.bandwidth}
 drive: {kind: impulse}

@@ -43,7 +43,7 @@ def gains(results: xr.Dataset, closed_forms: xr.Dataset) -> Figure:
 
 
 def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
-    m_t, elements = settings.transmit_elements, settings.probe.elements
+    m_t, elements = settings.transmit_elements, len(settings.probe)
     ours, closed_forms = results.mean("realization"), expected(results, m_t)
     gaps = abs(ours[["noise_gain", "speckle_gain"]] / closed_forms - 1)
     table = Table(

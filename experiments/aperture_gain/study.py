@@ -60,7 +60,7 @@ def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Data
             "speckle_coherence": ("lag", coherence(speckle.values[..., middle]), {"units": "1"}),
         },
         {
-            "receive_elements": coordinate("receive_elements", np.arange(1, settings.probe.elements + 1), "1"),
+            "receive_elements": coordinate("receive_elements", np.arange(1, speckle.sizes["receive"] + 1), "1"),
             "lag": coordinate("lag", np.arange(len(middle)), "1"),
         },
     )
@@ -69,9 +69,11 @@ def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Data
 def run(settings: Settings, folder: "RunFolder") -> None:
     if settings.sequence.kind != "synthetic_aperture":
         raise simfw.InputError("sequence: transmit_elements needs synthetic_aperture")
-    if settings.transmit_elements > settings.probe.elements:
+    if settings.receive is not None or np.ptp(settings.probe.centers[:, 1:], axis=0).any():
+        raise simfw.InputError("probe: the closed forms need one straight row of elements, on transmit and receive")
+    if settings.transmit_elements > len(settings.probe):
         raise simfw.InputError(
-            f"transmit_elements: {settings.transmit_elements} is more than the array's {settings.probe.elements}"
+            f"transmit_elements: {settings.transmit_elements} is more than the array's {len(settings.probe)}"
         )
     axes = settings.scan.build().axes
     x, z = axes["x"].values, axes["z"].values

@@ -9,9 +9,9 @@ from pydantic import Field, field_validator
 
 import simfw
 from simfw.imaging.beamform import check_imaging
-from simfw.imaging.methods import ConfiguredMethod
 from simfw.metrics.regions import ConfiguredRegion
 from simfw.parameters import Parameters, within
+from simfw.runs.settings import ConfiguredMethods
 from simfw.runs.study import Study, stack
 
 if TYPE_CHECKING:
@@ -27,7 +27,7 @@ class Settings(Study):
     snr_db: Annotated[tuple[Annotated[float, within(-100, 200, "dB")], ...], Field(min_length=1, max_length=100)]
     aperture: simfw.Aperture
     regions: Regions
-    method: dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], ConfiguredMethod]
+    method: ConfiguredMethods
     gcnr_bins: Annotated[int, Field(ge=2, le=1_000_000)] | None
 
     @field_validator("snr_db", mode="before")

@@ -31,3 +31,16 @@ def distance_ranges(box: Floats, others: Floats) -> Floats:
             far += min(ahead, behind) ** 2
         ranges[0, other], ranges[1, other] = math.sqrt(near), math.sqrt(far)
     return ranges
+
+
+@kernel
+def path_spread(box: Floats, centers: Floats, element_boxes: Floats) -> tuple[float, float]:
+    """The least and the most by which a path from an element into the box exceeds that between their centres."""
+    ranges = distance_ranges(box, element_boxes)
+    least, most = np.inf, -np.inf
+    for e in range(len(centers)):
+        square = 0.0
+        for axis in range(3):
+            square += ((box[0, axis] + box[1, axis]) / 2 - centers[e, axis]) ** 2
+        least, most = min(least, ranges[0, e] - math.sqrt(square)), max(most, ranges[1, e] - math.sqrt(square))
+    return least, most

@@ -7,7 +7,8 @@ import numpy as np
 from scipy import fft
 
 from simfw.acoustics.band import Band
-from simfw.parameters import Complexes, Floats
+from simfw.compute.jit import kernel
+from simfw.parameters import Complexes, Floats, Integers
 
 
 class TimeAxis(NamedTuple):
@@ -78,3 +79,18 @@ class Record(NamedTuple):
                 part = spectra[..., falling.start - self.first_bin : falling.stop - self.first_bin]
                 half[..., multiple - falling[-1] : multiple - falling.start + 1] += part[..., ::-1].conj()
         return fft.irfft(half, length, norm="forward", overwrite_x=True)[..., : self.axis.size]
+
+
+@kernel
+def add_short_traces(signals: Complexes, short: Complexes, starts: Integers) -> None:
+    """Add each of the (row, column) short traces at its start, wrapping around the record's period."""
+    period, size = signals.shape[2], short.shape[2]
+    for row in range(short.shape[0]):
+        for column in range(short.shape[1]):
+            done, at = 0, starts[row, column] % period
+            while done < size:
+                count = min(size - done, period - at)
+                target, source = signals[row, column, at : at + count], short[row, column, done : done + count]
+                for k in range(count):
+                    target[k] += source[k]
+                done, at = done + count, 0

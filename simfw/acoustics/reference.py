@@ -1,6 +1,6 @@
 """The same physics, slowly: a float64 Rayleigh integral at every frequency, with no plan.
 
-It shares no numerics with the simulator, so it can measure the simulator's error.
+It shares only the geometry and the waveforms with the simulator, so it can measure the simulator's error.
 """
 
 import math
@@ -9,58 +9,79 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
-from simfw.acoustics.simulate import AMPLITUDE_SCALE
-from simfw.acquisition.medium import TISSUE, Medium
-from simfw.acquisition.probes import LinearArray
-from simfw.acquisition.pulses import Pulse
+from simfw.acoustics.side import Side
+from simfw.acoustics.simulate import AMPLITUDE_SCALE, Simulation
+from simfw.acoustics.trials import ample_orders
 from simfw.acquisition.scatterers import Scatterers
+from simfw.acquisition.surface import Surface
 from simfw.compute.jit import kernel
 from simfw.compute.threads import pieces, thread_map
-from simfw.parameters import Complexes, Floats
+from simfw.parameters import Complexes, Floats, Integers
+
+
+def reference_responses(
+    simulation: Simulation, surface: Surface, elements: Integers, positions: Floats, frequencies: Floats
+) -> Complexes:
+    """H in SI units at even ``frequencies`` from zero, as (frequency, element, scatterer)."""
+    propagation = simulation.medium.propagation(simulation.pulse.center_frequency)
+    speed, patches = propagation.sound_speed, surface.patches
+    ample = ample_orders(Side(surface, elements), positions, frequencies[-1] / speed)
+    points, areas, normals = patches.nodes(*(math.ceil(1.1 * order) + 1 for order in ample))
+    gamma = propagation.gamma(frequencies) if propagation.is_lossy else np.empty(0, complex)
+
+    def response(element: Integers) -> Complexes:
+        own = patches.owners == surface.designs[element]
+        rays = positions[:, None] - surface.place(points[own].reshape(1, -1, 3), element)
+        distances = np.linalg.norm(rays, axis=-1)
+        amplitudes = (areas[own] * patches.weights[own, None]).ravel() / (2 * np.pi * distances)
+        if simulation.medium.baffle == "soft":
+            amplitudes *= (rays * surface.turn(normals[own].reshape(1, -1, 3), element)).sum(axis=-1) / distances
+        delays = distances / speed + np.repeat(patches.delays[own], areas.shape[1])
+        return _sum_of_rays(amplitudes, delays * frequencies[1], distances, gamma, len(frequencies))
+
+    return np.stack([response(element) for element in elements[:, None]], axis=1)
 
 
 def reference_spectra(
-    probe: LinearArray, scatterers: Scatterers, elements: ArrayLike, spacing: float, count: int, medium: Medium = TISSUE
+    simulation: Simulation, scatterers: Scatterers, frequencies: Floats, channels: ArrayLike | None = None
 ) -> Complexes:
-    """Σ a·H·H in SI units between ``elements``, (transmit, receive, frequency), at 0, ``spacing``, …"""
-    centers = probe.centers[np.asarray(elements)]
-    step = spacing / medium.sound_speed
+    """Σ a·H·H in SI units, without the pulse, as (transmit, receive, frequency).
+
+    ``channels`` picks some receivers and, in a synthetic aperture, the same transmitters.
+    """
+    firing, _ = simulation.sequence.transmits(simulation.medium)
+    sender, receiver = simulation.probe.surface, simulation.receiver.surface
+    listening = np.arange(len(receiver)) if channels is None else np.asarray(channels)
+    sending = listening if firing is None and channels is not None else np.arange(len(sender))
 
     def partial_sum(some: slice) -> Complexes:
-        positions = scatterers.positions[some]
-        nearest = float(probe.clearance(positions).min())
+        there = reference_responses(simulation, sender, sending, scatterers.positions[some], frequencies)
+        if sender is receiver and (len(sending) == len(sender) or sending is listening):
+            back = there if sending is listening else there[:, listening]
+        else:
+            back = reference_responses(simulation, receiver, listening, scatterers.positions[some], frequencies)
+        return np.asarray((there * scatterers.amplitudes[some]) @ back.transpose(0, 2, 1))
 
-        def order(length: float, sideways: float, slope: float) -> int:
-            phase = math.pi * step * count * length * (sideways / math.hypot(sideways, nearest) + slope)
-            return math.ceil(0.55 * phase + 4 + 3 * length / nearest)
-
-        across = order(probe.width, np.abs(positions[:, :1] - centers[:, 0]).max() + probe.width, 0)
-        along = order(probe.height, np.abs(positions[:, 1]).max() + probe.height / 2, 4 * probe.sag / probe.height)
-        offsets, areas = probe.quadrature(across, along)
-        responses = _rayleigh(centers[:, None] + offsets, areas[0], positions, step, count)
-        return np.asarray((responses * scatterers.amplitudes[some]) @ responses.transpose(0, 2, 1))
-
-    total = np.zeros((count, len(centers), len(centers)), complex)
+    total = np.zeros((len(frequencies), len(sending), len(listening)), complex)
     chunks = pieces(len(scatterers), 64)
-    for batch in pieces(len(chunks), 8):
+    for batch in pieces(len(chunks), 4):
         total += sum(thread_map(partial_sum, chunks[batch]))
+    if firing is not None:
+        total = (firing.gains(frequencies) * np.exp(-2j * np.pi * firing.delays[..., None] * frequencies)).transpose(
+            2, 0, 1
+        ) @ total
     return total.transpose(1, 2, 0)
 
 
 def reference_traces(
-    probe: LinearArray,
-    pulse: Pulse,
-    scatterers: Scatterers,
-    time: ArrayLike,
-    elements: ArrayLike,
-    medium: Medium = TISSUE,
+    simulation: Simulation, scatterers: Scatterers, time: ArrayLike, channels: ArrayLike | None = None
 ) -> Floats:
-    """Synthetic-aperture RF between ``elements`` at the given times, which must hold every echo."""
-    time = np.asarray(time)
+    """RF at the given times, which must hold every echo. See ``reference_spectra``."""
+    time, pulse = np.asarray(time), simulation.pulse
     spacing = 1 / (1.1 * np.ptp(time))
     frequencies = np.arange(0, pulse.energy_spectrum()[0][-1], spacing)
-    spectra = reference_spectra(probe, scatterers, elements, spacing, len(frequencies), medium)
-    weights = np.where(frequencies == 0, 1, 2) * spacing * AMPLITUDE_SCALE * pulse.spectrum(frequencies)
+    spectra = reference_spectra(simulation, scatterers, frequencies, channels)
+    weights = np.where(frequencies == 0, 1, 2) * spacing * AMPLITUDE_SCALE**2 * pulse.spectrum(frequencies)
     return np.asarray(((spectra * weights) @ np.exp(2j * np.pi * np.outer(frequencies, time))).real)
 
 
@@ -72,19 +93,17 @@ def error_db(values: ArrayLike | xr.DataArray, truth: ArrayLike) -> float:
 
 
 @kernel
-def _rayleigh(nodes: Floats, areas: Floats, positions: Floats, step: float, count: int) -> Complexes:
-    """Σ area · exp(−2πi k·step·R) / (2πR) over the nodes, as (k, element, scatterer)."""
-    out = np.empty((count, len(nodes), len(positions)), np.complex128)
-    for e in range(len(nodes)):
-        for s in range(len(positions)):
-            distance = np.sqrt(((nodes[e] - positions[s]) ** 2).sum(axis=1))
-            cos, sin = np.cos(2 * np.pi * step * distance), np.sin(2 * np.pi * step * distance)
-            real, imag = areas / (2 * np.pi * distance), np.zeros(len(areas))
-            for k in range(count):
-                real_sum = imag_sum = 0.0
-                for n in range(len(areas)):
-                    real_sum += real[n]
-                    imag_sum += imag[n]
-                    real[n], imag[n] = (real[n] * cos[n] + imag[n] * sin[n], imag[n] * cos[n] - real[n] * sin[n])
-                out[k, e, s] = complex(real_sum, imag_sum)
+def _sum_of_rays(amplitudes: Floats, turns: Floats, distances: Floats, gamma: Complexes, count: int) -> Complexes:
+    """Σ amplitude · exp(−2πi k·turns − γ[k]·distance) over the nodes, as (k, scatterer). γ may be empty."""
+    out = np.zeros((count, len(amplitudes)), np.complex128)
+    for s in range(len(amplitudes)):
+        cos, sin = np.cos(2 * np.pi * turns[s]), np.sin(2 * np.pi * turns[s])
+        real, imag = amplitudes[s].copy(), np.zeros(len(cos))
+        for k in range(count):
+            if len(gamma):
+                out[k, s] = np.sum((real + 1j * imag) * np.exp(-gamma[k] * distances[s]))
+            else:
+                out[k, s] = complex(real.sum(), imag.sum())
+            for n in range(len(cos)):
+                real[n], imag[n] = real[n] * cos[n] + imag[n] * sin[n], imag[n] * cos[n] - real[n] * sin[n]
     return out

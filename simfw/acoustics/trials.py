@@ -7,10 +7,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from simfw.acoustics.boxes import bounding_box
-from simfw.acoustics.response import Orders, Points, Wavenumbers, element_responses
-from simfw.acquisition.probes import LinearArray
-from simfw.parameters import Complexes, Floats
+from simfw.acoustics.boxes import bounding_box, distance_ranges
+from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
+from simfw.acoustics.side import Side
+from simfw.acquisition.surface import NEAREST
+from simfw.compute.jit import kernel
+from simfw.parameters import Complexes, Floats, Integers
 
 # Towards the faces, edges and corners of a box, where every approximation is at its worst.
 _OUTWARDS = np.array([d for d in itertools.product((-1.0, 0.0, 1.0), repeat=3) if d > (0, 0, 0)])
@@ -21,55 +23,67 @@ def representatives(positions: Floats, count: int) -> Floats:
     if len(positions) <= count:
         return positions
     low, high = bounding_box(positions)
-    reach = (_OUTWARDS / np.maximum(high - low, 1e-9)) @ positions.T
-    outermost = np.union1d(reach.argmin(axis=1), reach.argmax(axis=1))
+    outermost = np.unique(_outermost(positions, _OUTWARDS / np.maximum(high - low, 1e-9)))
     rest, others = np.delete(np.arange(len(positions)), outermost), count - len(outermost)
     return positions.take(np.concatenate([outermost, rest[np.arange(others) * len(rest) // others]]), axis=0)
 
 
-def representative_centers(centers: Floats, point: Floats) -> Floats:
-    """Some elements evenly over the probe, and the one nearest to ``point``."""
-    if len(centers) <= 10:
-        return centers
-    nearest = np.argmin(((centers - point) ** 2).sum(axis=1))
-    return centers[np.append(np.arange(9) * (len(centers) - 1) // 8, nearest)]
+@kernel
+def _outermost(positions: Floats, directions: Floats) -> Integers:
+    found = np.zeros((len(directions), 2), np.int64)
+    for d, (x, y, z) in enumerate(directions):
+        least, most = np.inf, -np.inf
+        for s in range(len(positions)):
+            reach = x * positions[s, 0] + y * positions[s, 1] + z * positions[s, 2]
+            if reach < least:
+                least, found[d, 0] = reach, s
+            if reach > most:
+                most, found[d, 1] = reach, s
+    return found
 
 
-def ample_orders(probe: LinearArray, positions: Floats, wavenumber: float) -> Orders:
+def ample_orders(side: Side, positions: Floats, wavenumber: float) -> Orders:
     """Orders beyond any tolerance: Gauss-Legendre needs a node per 2 radians, and more next to the face."""
-    clearance = probe.clearance(positions)
+    to_boxes = distance_ranges(bounding_box(positions), side.boxes)[0].min()
+    nearest = float(max(side.surface.clearance(positions).min(), to_boxes, NEAREST))
 
-    def order(length: float, sideways: Floats, slope: float) -> int:
-        sine = min(float(np.max(sideways / np.hypot(sideways, clearance))) + slope, 1)
-        phase = math.pi * wavenumber * length * sine
-        return math.ceil(phase / 2 + 2 * math.cbrt(phase) + 1.5 + 2.5 * length / float(clearance.min()))
+    def order(half_length: float, half_sweep: float) -> int:
+        phase = 2 * math.pi * wavenumber * min(1.15 * half_sweep, half_length)
+        return math.ceil(phase / 2 + 2 * math.cbrt(phase) + 1.5 + 5 * half_length / nearest)
 
-    return Orders(
-        across=order(probe.width, np.abs(positions[:, 0]) + probe.elements * probe.pitch / 2, 0),
-        along=order(probe.height, np.abs(positions[:, 1]) + probe.height / 2, 4 * probe.sag / probe.height),
-    )
+    return Orders(*(order(*direction) for direction in _sweeps(side.surface.tangents, positions)))
+
+
+@kernel
+def _sweeps(tangents: Floats, positions: Floats) -> Floats:
+    """For u and for v: the longest half patch, and the most that the distance to a point changes over one."""
+    out = np.zeros((2, 2))
+    for sample in tangents:
+        for direction in range(2):
+            a, b, c = sample[1 + direction]
+            steepest = 0.0
+            for s in range(len(positions)):
+                x, y, z = positions[s, 0] - sample[0, 0], positions[s, 1] - sample[0, 1], positions[s, 2] - sample[0, 2]
+                steepest = max(steepest, (a * x + b * y + c * z) ** 2 / (x * x + y * y + z * z))
+            out[direction, 0] = max(out[direction, 0], math.sqrt(a * a + b * b + c * c))
+            out[direction, 1] = max(out[direction, 1], math.sqrt(steepest))
+    return out
 
 
 class Trial(NamedTuple):
-    probe: LinearArray
     points: Points
-    wavenumbers: Wavenumbers
-    pulse_energy: Floats  # around each wavenumber
+    frequencies: Frequencies
+    pulse_energy: Floats  # around each frequency, after the loss on the way
+    sides_alike: bool
 
-    def responses(self, orders: Orders, centers: Floats) -> Complexes:
-        """H as (frequency, element, scatterer)."""
-        padded = element_responses(self.probe, orders, centers, self.points, self.wavenumbers)
-        return padded[:, :, : self.points.size]
+    def weigh(self, responses: Complexes) -> Floats:
+        """Weights, (frequency, scatterer), that turn the energy of an error in H into its share of the echo.
 
-    def weigh(self, responses: Complexes) -> tuple[Floats, Floats]:
-        """Weights (frequency, scatterer) under which each scatterer's |H|² sums to 1, and each echo's energy.
-
-        An error in H on one side of the product meets the pulse and all of H on the other side.
+        The error meets the pulse and the other side's H. If that is not like this side's, it may also be flat.
         """
-        one_way = energy_over_elements(responses)
-        other_side = self.pulse_energy[:, None] * one_way
-        echoes = (other_side * one_way).sum(axis=0)
-        return other_side / echoes, echoes
+        one_way, pulse = energy_over_elements(responses) + 1e-100, self.pulse_energy[:, None]
+        alike = pulse * one_way / (pulse * one_way**2).sum(axis=0)
+        return np.asarray(alike if self.sides_alike else np.maximum(alike, pulse / (pulse * one_way).sum(axis=0)))
 
 
 def energy_over_elements(responses: Complexes) -> Floats:
@@ -77,14 +91,15 @@ def energy_over_elements(responses: Complexes) -> Floats:
     return np.asarray((responses.real**2 + responses.imag**2).sum(axis=1), np.float64)
 
 
-def lowest_orders(trial: Trial, ample: Orders, budget: float) -> Orders:
+def lowest_orders(side: Side, trial: Trial, ample: Orders, budget: float) -> Orders:
     """The fewest nodes in each direction that keep every trial scatterer within the budget."""
-    centers = representative_centers(trial.probe.centers, trial.points.reference)
-    exact = trial.responses(ample, centers)
-    weights, _ = trial.weigh(exact)
+    some = side.sample_near(trial.points.reference)
+    exact = element_responses(side, ample, some, trial.points, trial.frequencies)
+    weights = trial.weigh(exact)
 
     def suffices(orders: Orders) -> bool:
-        one_way = (weights * energy_over_elements(trial.responses(orders, centers) - exact)).sum(axis=0)
+        error = element_responses(side, orders, some, trial.points, trial.frequencies) - exact
+        one_way = (weights * energy_over_elements(error)).sum(axis=0)
         return bool(4 * one_way.max() <= budget)  # both ways err alike, so their amplitudes add
 
     across = 1 + bisect_left(range(1, ample.across), True, key=lambda n: suffices(Orders(n, ample.along)))

@@ -1,16 +1,23 @@
-"""Channel data: RF traces that carry their own geometry as coordinates."""
+"""Channel data: RF or IQ traces that carry their own geometry as coordinates."""
 
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
-from simfw.acquisition.sequences import Wavefronts
+from simfw.acquisition.wavefronts import Wavefronts
 from simfw.parameters import Floats, InputError
 
 DIMENSIONS = ("transmit", "receive", "time")
 _ELEMENT = ("element_x", "element_y", "element_z")
-_SOURCE = ("source_x", "source_y", "source_z")
+_ORIGIN = ("origin_x", "origin_y", "origin_z")
+_WAVEFRONT = {
+    "origin_time": "s",
+    "steering_azimuth": "rad",
+    "steering_elevation": "rad",
+    "focal_distance": "m",
+    "transmit_width": "m",
+}
 
 
 def coordinate(dimensions: str | tuple[str, ...], values: object, units: str) -> xr.Variable:
@@ -25,6 +32,7 @@ class Geometry(NamedTuple):
     time: Floats
     sound_speed: float
     center_frequency: float
+    modulation_frequency: float = 0.0  # by which IQ data was mixed down
 
     @property
     def sampling_frequency(self) -> float:
@@ -38,21 +46,26 @@ class Geometry(NamedTuple):
     def shape(self) -> tuple[int, int, int]:
         return len(self.wavefronts.times), len(self.elements), len(self.time)
 
-    def label(self, traces: Floats) -> xr.DataArray:
-        """The (transmit, receive, time) ``traces`` as channel data."""
-        waves = self.wavefronts
+    def label(self, traces: Floats, *leading: str) -> xr.DataArray:
+        """The (*leading, transmit, receive, time) ``traces`` as channel data."""
+        origins, *waves = self.wavefronts
+        dimensions = (*leading, *DIMENSIONS)
         coordinates = {
-            "transmit": coordinate("transmit", np.arange(len(waves.times)), "1"),
-            "receive": coordinate("receive", np.arange(len(self.elements)), "1"),
+            **{
+                name: coordinate(name, np.arange(size), "1")
+                for name, size in zip(dimensions[:-1], traces.shape, strict=False)
+            },
             "time": coordinate("time", self.time, "s"),
-            **{name: coordinate("receive", v, "m") for name, v in zip(_ELEMENT, self.elements.T, strict=True)},
-            **{name: coordinate("transmit", v, "m") for name, v in zip(_SOURCE, waves.sources.T, strict=True)},
-            "source_time": coordinate("transmit", waves.times, "s"),
-            "angle": coordinate("transmit", waves.angles, "rad"),
+            **{name: coordinate("receive", v.copy(), "m") for name, v in zip(_ELEMENT, self.elements.T, strict=True)},
+            **{name: coordinate("transmit", v.copy(), "m") for name, v in zip(_ORIGIN, origins.T, strict=True)},
+            **{
+                name: coordinate("transmit", v.copy(), _WAVEFRONT[name])
+                for name, v in zip(_WAVEFRONT, waves, strict=True)
+            },
             "sound_speed": coordinate((), self.sound_speed, "m/s"),
             "center_frequency": coordinate((), self.center_frequency, "Hz"),
         }
-        return xr.DataArray(traces, coordinates, DIMENSIONS, name="rf")
+        return xr.DataArray(traces, coordinates, dimensions, name="rf")
 
 
 def geometry_of(data: xr.DataArray) -> Geometry:
@@ -61,8 +74,9 @@ def geometry_of(data: xr.DataArray) -> Geometry:
         raise InputError(f"data: must be a DataArray such as simulate returns, not a {type(data).__name__}")
     if missing := [name for name in DIMENSIONS if not data.sizes.get(name)]:
         raise InputError(f"data: the dimension {missing[0]} is missing or empty")
-    if np.iscomplexobj(data):
-        raise InputError("data: must be real RF, not complex")
+
+    if "modulation_frequency" in data.coords and not np.iscomplexobj(data):
+        raise InputError("data: it has a modulation_frequency, but is real; IQ data is complex")
 
     def read(name: str, *dimensions: str) -> Floats:
         if name not in data.coords:
@@ -77,11 +91,12 @@ def geometry_of(data: xr.DataArray) -> Geometry:
     steps = np.diff(time)
     if len(steps) == 0 or not np.ptp(steps) < 1e-2 * steps[0]:
         raise InputError("data: time must rise in equal steps; after xarray.concat, fill the gaps with zeros")
-    sources = np.stack([read(name, "transmit") for name in _SOURCE], axis=1)
+    origins = np.stack([read(name, "transmit") for name in _ORIGIN], axis=1)
     return Geometry(
         np.stack([read(name, "receive") for name in _ELEMENT], axis=1),
-        Wavefronts(sources, read("source_time", "transmit"), read("angle", "transmit")),
+        Wavefronts(origins, *(read(name, "transmit") for name in _WAVEFRONT)),
         time,
         float(read("sound_speed")),
         float(read("center_frequency")),
+        float(read("modulation_frequency")) if np.iscomplexobj(data) else 0.0,
     )

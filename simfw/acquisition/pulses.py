@@ -1,29 +1,28 @@
 """The two-way pulse: drive ∗ impulse response ∗ impulse response."""
 
 import math
+from abc import abstractmethod
 from functools import lru_cache
 from typing import NamedTuple
 
 import numpy as np
 from scipy import fft
 
-from simfw.acquisition.waveforms import Drive, Gaussian, Impulse, ImpulseResponse
+from simfw.acquisition.waveforms import Drive, Gaussian, Impulse, ImpulseResponse, Waveform
 from simfw.parameters import Complexes, Floats, InputError, Parameters
 
 _NEGLIGIBLE = 1e-12  # share of the pulse's energy, far below the tightest tolerance
 
 
-class Pulse(Parameters):
-    """A drive, and the impulse response that shapes it on transmit and again on receive.
+class Signal(Parameters):
+    """A convolution of waveforms, moved earlier in time by ``lag``."""
 
-    The pulse is moved in time by ``lag``, so that its envelope peaks at t = 0.
-    """
-
-    impulse_response: ImpulseResponse
-    drive: Drive = Impulse()
+    @property
+    @abstractmethod
+    def waveforms(self) -> tuple[Waveform, ...]: ...
 
     def spectrum(self, frequencies: Floats) -> Complexes:
-        """∫ p(t) exp(−2πi f t) dt of the centred pulse p."""
+        """∫ p(t) exp(−2πi f t) dt."""
         return np.asarray(_uncentred_spectrum(self, frequencies) * np.exp(2j * np.pi * frequencies * self.lag))
 
     def energy_spectrum(self) -> tuple[Floats, Floats]:
@@ -37,13 +36,14 @@ class Pulse(Parameters):
         return _analyse(self).lag
 
     @property
-    def effective_duration(self) -> float:
-        """(∫|p|²)² / ∫|p|⁴ of the envelope, in seconds: the axial size of a speckle."""
-        return _analyse(self).effective_duration
+    def correlation_time(self) -> float:
+        """∫|P|⁴ / (∫|P|²)² in seconds: the axial size of a speckle, whatever the pulse's phase."""
+        frequencies, energy = self.energy_spectrum()
+        return float(energy @ energy / frequencies[1])
 
     @property
     def support(self) -> tuple[float, float]:
-        """The centred pulse's first and last time."""
+        """The first and last time."""
         start, end = _uncentred_support(self)
         return start - self.lag, end - self.lag
 
@@ -66,6 +66,50 @@ class Pulse(Parameters):
             nyquist += self.center_frequency
         return 2 * nyquist
 
+    def checked_sampling_frequency(self, rate: float | None) -> float:
+        """The rate asked for, unless it is too low; by default ``sampling_frequency``."""
+        if rate is not None and (aliased := self.energy_above(rate / 2)) > 0.01:
+            raise InputError(
+                f"sampling_frequency: {rate:g} Hz aliases {aliased:.0%} of the pulse's energy; "
+                f"the default is {self.sampling_frequency:g} Hz"
+            )
+        return rate or self.sampling_frequency
+
+
+class Convolution(Signal):
+    """Any waveforms; unless ``centred``, on their own clock."""
+
+    parts: tuple[Waveform, ...]
+    centred: bool = True
+
+    @property
+    def waveforms(self) -> tuple[Waveform, ...]:
+        return self.parts
+
+    @property
+    def lag(self) -> float:
+        return super().lag if self.centred else 0.0
+
+
+class Pulse(Signal):
+    """A drive, and the impulse response that shapes it on transmit and again on receive.
+
+    ``receive_response`` replaces the second. The pulse is moved by ``lag``, so that its envelope peaks at t = 0.
+    """
+
+    impulse_response: ImpulseResponse
+    drive: Drive = Impulse()
+    receive_response: ImpulseResponse | None = None
+
+    @property
+    def waveforms(self) -> tuple[Waveform, ...]:
+        return self.drive, self.impulse_response, self.receive_response or self.impulse_response
+
+    @property
+    def emitted(self) -> Signal:
+        """The one-way pulse, centred in the same way."""
+        return Convolution(parts=(self.drive, self.impulse_response))
+
 
 def gaussian_pulse(*, frequency: float, bandwidth: float, drive: Drive | None = None) -> Pulse:
     """A Gaussian impulse response, ``bandwidth`` wide (one way, −6 dB), driven by an impulse by default."""
@@ -76,22 +120,21 @@ class _Analysis(NamedTuple):
     frequencies: Floats
     energy: Floats
     lag: float
-    effective_duration: float
 
 
-def _uncentred_spectrum(pulse: Pulse, frequencies: Floats) -> Complexes:
-    return pulse.drive.spectrum(frequencies) * pulse.impulse_response.spectrum(frequencies) ** 2
+def _uncentred_spectrum(pulse: Signal, frequencies: Floats) -> Complexes:
+    return np.asarray(np.prod([waveform.spectrum(frequencies) for waveform in pulse.waveforms], axis=0))
 
 
-def _uncentred_support(pulse: Pulse) -> tuple[float, float]:
-    drive, response = pulse.drive.support, pulse.impulse_response.support
-    return drive[0] + 2 * response[0], drive[1] + 2 * response[1]
+def _uncentred_support(pulse: Signal) -> tuple[float, float]:
+    start, end = np.sum([waveform.support for waveform in pulse.waveforms], axis=0)
+    return float(start), float(end)
 
 
 @lru_cache(maxsize=64)
-def _analyse(pulse: Pulse) -> _Analysis:
+def _analyse(pulse: Signal) -> _Analysis:
     start, end = _uncentred_support(pulse)
-    highest = min(pulse.drive.highest_frequency, pulse.impulse_response.highest_frequency)
+    highest = min(waveform.highest_frequency for waveform in pulse.waveforms)
     count = max(512, math.ceil(2 * (end - start) * highest))
     if count > 500_000:
         raise InputError(f"pulse: it lasts {end - start:.3g} s, too long for frequencies up to {highest:.3g} Hz")
@@ -110,12 +153,7 @@ def _analyse(pulse: Pulse) -> _Analysis:
     envelope = np.abs(fft.ifft(spectrum * np.exp(2j * np.pi * frequencies * first), length))
     envelope /= envelope.max()
     step = period / length
-    return _Analysis(
-        frequencies,
-        energy / energy.sum(),
-        lag=float(first + step * _peak_position(envelope)),
-        effective_duration=float(step * np.sum(envelope**2) ** 2 / np.sum(envelope**4)),
-    )
+    return _Analysis(frequencies, energy / energy.sum(), float(first + step * _peak_position(envelope)))
 
 
 def _peak_position(envelope: Floats) -> float:

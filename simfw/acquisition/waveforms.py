@@ -5,13 +5,18 @@ Each has a ``support``, the interval outside which it vanishes, and a ``spectrum
 """
 
 import math
+from abc import abstractmethod
 from typing import Annotated, Literal
 
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 from pydantic import Field, field_validator
 
+from simfw.acquisition.patches import gauss_legendre
+from simfw.acquisition.windows import WindowName, window_weights
 from simfw.parameters import Complexes, Floats, Frequency, InputError, Parameters, SamplingFrequency, within
+
+IMPULSE_AREA = 1e-6
 
 
 class Impulse(Parameters):
@@ -28,7 +33,7 @@ class Impulse(Parameters):
         return math.inf
 
     def spectrum(self, frequencies: Floats) -> Complexes:
-        return np.full(frequencies.shape, 1e-6, complex)
+        return np.full(frequencies.shape, IMPULSE_AREA, complex)
 
 
 class Gaussian(Parameters):
@@ -44,8 +49,7 @@ class Gaussian(Parameters):
 
     @property
     def support(self) -> tuple[float, float]:
-        # Alone it has fallen to 3e-4 here; convolved with itself, to 1e-7 at twice the time.
-        return -4 * self.sigma, 4 * self.sigma
+        return -4.5 * self.sigma, 4.5 * self.sigma  # all but 2e-10 of its energy
 
     @property
     def highest_frequency(self) -> float:
@@ -79,6 +83,60 @@ class SquareWave(Parameters):
         return np.asarray(half_cycle * polyval(np.exp(-2j * np.pi * frequencies * half), signs))
 
 
+class _Sweep(Parameters):
+    """A sine from t = 0, whose frequency changes evenly, under a window."""
+
+    window: WindowName = "rectangular"
+
+    @abstractmethod
+    def _sweep(self) -> tuple[float, float, float]:
+        """The first and the last frequency, and the duration."""
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return 0.0, self._sweep()[2]
+
+    @property
+    def highest_frequency(self) -> float:
+        return math.inf
+
+    def spectrum(self, frequencies: Floats) -> Complexes:
+        """By Gauss-Legendre quadrature, on panels that are at most two cycles of the integrand long."""
+        first, last, duration = self._sweep()
+        fastest = max(first, last) + np.abs(frequencies).max()
+        panels = 8 * math.ceil(duration * fastest / 16)  # the windows' kinks fall on eighths
+        (nodes, weights), length = gauss_legendre(12), duration / panels
+        offsets = (nodes + 1) / 2 * length
+        time = np.arange(panels)[:, None] * length + offsets
+        values = np.sin(2 * np.pi * time * (first + (last - first) * time / (2 * duration)))
+        values *= window_weights(self.window, np.abs(time - duration / 2), duration / 2) * weights * length / 2
+        over_panels = polyval(np.exp(-2j * np.pi * frequencies * length), values)
+        return np.asarray((over_panels * np.exp(-2j * np.pi * np.outer(offsets, frequencies))).sum(axis=0))
+
+
+class ToneBurst(_Sweep):
+    """``cycles`` of sin(2π·frequency·t) under a ``window``."""
+
+    kind: Literal["tone_burst"] = "tone_burst"
+    frequency: Frequency
+    cycles: Annotated[float, Field(ge=0.5, le=1000)]
+
+    def _sweep(self) -> tuple[float, float, float]:
+        return self.frequency, self.frequency, self.cycles / self.frequency
+
+
+class Chirp(_Sweep):
+    """A linear sweep through ``bandwidth``·frequency around ``frequency``; downwards if that is negative."""
+
+    kind: Literal["chirp"] = "chirp"
+    frequency: Frequency
+    bandwidth: Annotated[float, within(-2, 2, "(a fraction of the frequency)")]
+    duration: Annotated[float, within(1e-9, 1e-3, "seconds")]
+
+    def _sweep(self) -> tuple[float, float, float]:
+        return self.frequency * (1 - self.bandwidth / 2), self.frequency * (1 + self.bandwidth / 2), self.duration
+
+
 class Sampled(Parameters):
     """The band-limited function through ``samples``, the first of which is at t = 0."""
 
@@ -107,5 +165,6 @@ class Sampled(Parameters):
         return np.asarray(polyval(delay, self.samples) * below_nyquist / self.sampling_frequency)
 
 
+Waveform = Impulse | Gaussian | SquareWave | ToneBurst | Chirp | Sampled
 ImpulseResponse = Annotated[Gaussian | Sampled, Field(discriminator="kind")]
-Drive = Annotated[Impulse | Gaussian | SquareWave | Sampled, Field(discriminator="kind")]
+Drive = Annotated[Waveform, Field(discriminator="kind")]

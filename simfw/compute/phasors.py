@@ -1,9 +1,9 @@
-"""Unit complex numbers, for kernels and for array code."""
+"""Exponentials, for kernels and for array code."""
 
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
-from simfw.compute.jit import formula
+from simfw.compute.jit import formula, kernel
 from simfw.compute.lanes import Lanes
 from simfw.parameters import Complexes, Floats
 
@@ -33,6 +33,33 @@ def cos_sin(turns: Lanes) -> tuple[Lanes, Lanes]:
     t = turns - round(turns)
     square = t * t
     return np.float32(1) + square * _polynomial(_COSINE, square), t * _polynomial(_SINE, square)
+
+
+@formula
+def exp(x: Lanes) -> Lanes:
+    """e^x to a few parts in a million, for |x| up to 8."""
+    t = x * np.float32(1 / 32)
+    # Squaring 1 + e as 1 + e(2 + e) keeps the precision of small arguments.
+    e = t * (1 + t * (1 / 2 + t * (1 / 6 + t * (1 / 24 + t * (1 / 120 + t * (1 / 720))))))
+    for _ in range(5):
+        e = e * (2 + e)
+    return 1 + e
+
+
+def phase_ramps(first: Floats, step: Floats, size: int) -> Complexes:
+    """exp(2πi (first + k·step)) for k from 0 to ``size``, along a new last axis."""
+    return _ramps(first.ravel(), step.ravel(), size).reshape(*first.shape, size)
+
+
+@kernel
+def _ramps(first: Floats, step: Floats, size: int) -> Complexes:
+    out = np.empty((len(first), size), np.complex64)
+    for row in range(len(first)):
+        value, turn = np.exp(2j * np.pi * first[row]), np.exp(2j * np.pi * step[row])
+        for k in range(size):
+            out[row, k] = value
+            value *= turn
+    return out
 
 
 def phasor(turns: Floats) -> Complexes:

@@ -52,6 +52,18 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
             return list(pool.map(function, items))
 
 
+def thread_batches(
+    function: Callable[[Item], Result], items: list[Item], size_of: Callable[[Result], float], budget: float
+) -> Iterator[list[Result]]:
+    """The results in order, in batches of about ``budget`` in size, going by the largest result so far."""
+    done, count, largest = 0, 2 * cores(), 1.0
+    while done < len(items):
+        batch = thread_map(function, items[done : done + count])
+        done, largest = done + count, max(largest, *map(size_of, batch))
+        count = max(min(int(budget / largest), 64), cores())
+        yield batch
+
+
 def pieces(count: int, size: int) -> list[slice]:
     """``range(count)`` in consecutive slices of at most ``size``."""
     return [slice(start, min(start + size, count)) for start in range(0, count, size)]

@@ -1,37 +1,37 @@
 """Apertures: which elements take part in a pixel, and with what weight."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Annotated, Literal, Self
+from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
+from scipy.spatial import KDTree
 
+from simfw.acquisition.windows import WindowName, window_weights
 from simfw.parameters import Floats, InputError, Length, Parameters
 
-WindowName = Literal["rectangular", "hann", "hamming", "blackman", "triangular", "tukey25", "tukey50", "tukey75"]
 
+class ArrayOutline(NamedTuple):
+    elements: int
+    pitch: float
+    middle: Floats
+    size: Floats  # along x and y, from edge to edge
 
-def _tukey(taper: float, u: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.cos(np.pi * np.maximum(u - (1 - taper), 0) / taper))
+    @classmethod
+    def of(cls, centers: Floats) -> "ArrayOutline":
+        pitch = float(KDTree(centers).query(centers, 2)[0][:, 1].min()) if len(centers) > 1 else 0.0
+        low, high = centers.min(axis=0), centers.max(axis=0)
+        return cls(len(centers), pitch, (low + high) / 2, (high - low)[:2] + pitch)
 
-
-# Functions of the distance u from the aperture's middle, which is 1 at its edge.
-_TAPERS: dict[str, Callable[[Floats], Floats]] = {
-    "hann": partial(_tukey, 1.0),
-    "hamming": lambda u: 0.54 + 0.46 * np.cos(np.pi * u),
-    "blackman": lambda u: np.maximum(0.42 + 0.5 * np.cos(np.pi * u) + 0.08 * np.cos(2 * np.pi * u), 0),
-    "triangular": lambda u: 1 - u,
-    "tukey25": partial(_tukey, 0.25),
-    "tukey50": partial(_tukey, 0.5),
-    "tukey75": partial(_tukey, 0.75),
-}
+    @property
+    def is_single_row(self) -> bool:
+        return bool(self.size[1] < self.pitch + 1e-9)
 
 
 class Aperture(Parameters):
-    """Centred on each pixel: ``width`` metres, or ``elements`` pitches, or the depth over ``f_number``.
+    """Centred on each pixel's line: ``width`` metres, or ``elements`` pitches, or the depth over ``f_number``.
 
     With none of the three it is the whole array, and the window lies over the array.
+    On an array of several rows it is square.
     """
 
     f_number: Annotated[float, Field(gt=0, le=100)] | None = None
@@ -45,32 +45,35 @@ class Aperture(Parameters):
             raise InputError("give only one of f_number, width and elements, and leave the others null")
         return self
 
-    def check(self, array: Floats) -> None:
-        """Raise if a fixed aperture is wider than the ``array`` of element positions along x."""
-        if self.elements is not None and self.elements > len(array):
-            raise InputError(f"aperture.elements: {self.elements} is more than the array's {len(array)}")
-        extent = np.ptp(array) + _pitch(array)
-        if self.width is not None and len(array) > 1 and self.width > extent * (1 + 1e-6):
-            raise InputError(f"aperture.width: {self.width:g} m is wider than the array, {extent:g} m")
+    def check(self, array: ArrayOutline) -> None:
+        """Raise if a fixed aperture is wider than the array."""
+        most = array.elements if array.is_single_row else round(array.size.max() / array.pitch)
+        if self.elements is not None and self.elements > most:
+            raise InputError(f"aperture.elements: {self.elements} is more than the array's {most}")
+        if self.width is not None and array.elements > 1 and self.width > array.size.max() * (1 + 1e-6):
+            raise InputError(f"aperture.width: {self.width:g} m is wider than the array, {array.size.max():g} m")
 
-    def weights(self, elements: Floats, array: Floats, lines: Floats, depths: Floats) -> Floats:
-        """(line, element, depth), from positions along x: of some ``elements``, the whole ``array`` and the lines."""
-        offsets = np.abs(elements - lines[:, None])
-        if self.f_number is not None:
-            half = depths / (2 * self.f_number)
-        elif self.width is not None or self.elements is not None:
-            half = np.array([(self.width or (self.elements or 0) * _pitch(array)) / 2])
+    def weights(
+        self, array: ArrayOutline, centers: Floats, origins: Floats, directions: Floats, depths: Floats
+    ) -> Floats:
+        """(line, element, depth), for the elements at ``centers`` and the lines from ``origins`` along ``directions``."""
+        shape = len(origins), len(centers), len(depths)
+        if self.f_number is None and self.width is None and self.elements is None:
+            offsets, halves = (centers - array.middle).T[:2, None], array.size[:, None] / 2
+            if self.window == "rectangular":
+                return np.broadcast_to(np.float32(1), shape)
         else:
-            offsets = np.abs(elements - (array.min() + array.max()) / 2)[None]
-            half = np.array([(np.ptp(array) + _pitch(array)) / 2])
+            x, _, z = directions.T
+            across = np.column_stack([z, 0 * z, -x]) / np.hypot(x, z)[:, None]
+            axes = [across] if array.is_single_row else [across, np.cross(directions, across)]
+            offsets = np.array([axis @ centers.T - (axis * origins).sum(axis=1, keepdims=True) for axis in axes])
+            size = (
+                np.abs(depths) / self.f_number if self.f_number else [self.width or (self.elements or 0) * array.pitch]
+            )
+            halves = np.array([size, size]) / 2
         # The nanometres keep an element that lies on the edge from dropping out by rounding.
-        offsets, half = offsets[:, :, None].astype(np.float32), (half + 1e-8).astype(np.float32)
-        weights = (offsets <= half).astype(np.float32)
-        if self.window != "rectangular":
-            weights *= _TAPERS[self.window](np.minimum(offsets / half, 1))
-        return np.broadcast_to(weights, (len(lines), len(elements), len(depths)))
-
-
-def _pitch(array: Floats) -> float:
-    gaps = np.diff(np.unique(array))
-    return float(gaps.min()) if len(gaps) else 0.0
+        distances, halves = np.abs(offsets[..., None], dtype=np.float32), (halves + 1e-8).astype(np.float32)
+        weights = window_weights(self.window, distances[0], halves[0])
+        if not array.is_single_row:
+            weights *= window_weights(self.window, distances[1], halves[1])
+        return weights if weights.shape == shape else np.broadcast_to(weights, shape)

@@ -1,4 +1,4 @@
-"""RF traces, mixed down to baseband, where linear interpolation is accurate."""
+"""RF or IQ traces at baseband, at a rate at which linear interpolation is accurate."""
 
 from typing import NamedTuple
 
@@ -17,56 +17,71 @@ SILENCE = LANES + 1
 
 
 class Baseband(NamedTuple):
-    samples: Floats  # (trace, real or imaginary, sample)
+    samples: Floats  # (frame, trace, real or imaginary, sample)
     rows: Integers  # (receive, transmit): the trace of each pair
     start: float  # the time of sample 0, at which the carrier's phase is zero
     rate: float
-    peak: float  # the largest RF value
+    peak: float  # the largest input value
 
 
-def to_baseband(traces: Floats, geometry: Geometry, wanted: Mask, *, add_reciprocal: bool) -> Baseband:
-    """The ``wanted`` pairs of the (transmit, receive, time) traces, each plus its reciprocal if asked."""
-    rf_rate, carrier = geometry.sampling_frequency, geometry.center_frequency
-    if rf_rate < 2 * carrier:
-        raise InputError(f"data: RF sampled at {rf_rate:g} Hz cannot hold its center_frequency, {carrier:g} Hz")
+def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_reciprocal: bool) -> Baseband:
+    """The ``wanted`` pairs of each (transmit, receive, time) frame, each plus its reciprocal if asked."""
+    given_rate, carrier, is_iq = geometry.sampling_frequency, geometry.center_frequency, np.iscomplexobj(frames[0])
+    if not is_iq and given_rate < 2 * carrier:
+        raise InputError(f"data: RF sampled at {given_rate:g} Hz cannot hold its center_frequency, {carrier:g} Hz")
     duration = len(geometry.time)
-    rf_length = fft.next_fast_len(duration + round(4 * rf_rate / carrier), real=True)
-    ratio = float(np.clip(rf_rate, 3.9 * carrier, 6 * carrier)) / rf_rate
-    length = rf_length if ratio == 1 else fft.next_fast_len(round(rf_length * ratio))
-    rate = rf_rate * length / rf_length
-    count = (duration - 1) * length // rf_length + 1
-    mixer = phasor(-carrier / rate * (SILENCE + np.arange(count))) * np.float32(2 / rf_length)
-    bins = min(rf_length // 2 + 1, length // 2 + round(carrier / rate * length))
+    given_length = fft.next_fast_len(duration + max(round(4 * given_rate / carrier), 16), real=True)
+    ratio = float(np.clip(given_rate, 3.9 * carrier, 6 * carrier)) / given_rate
+    length = given_length if ratio == 1 else fft.next_fast_len(round(given_length * ratio))
+    rate = given_rate * length / given_length
+    count = (duration - 1) * length // given_length + 1
+    since_start = (SILENCE + np.arange(count)) / rate
+    start = geometry.time[0] - SILENCE / rate
+    mixer = phasor(geometry.modulation_frequency * (start + since_start) - carrier * since_start) / np.float32(
+        given_length
+    )
 
+    def resampled(traces: Floats) -> Complexes:
+        if is_iq:
+            spectrum, half = fft.fft(traces), (min(given_length, length) - 1) // 2
+            resized = np.zeros((len(traces), length), np.complex64)
+            resized[:, : half + 1], resized[:, -half:] = spectrum[:, : half + 1], spectrum[:, -half:]
+            return fft.ifft(resized, norm="forward", overwrite_x=True)
+        # The analytic signal, over two, of what lies within half the new rate of the carrier.
+        spectrum = fft.rfft(traces)[:, : length // 2 + round(carrier / rate * length)]
+        spectrum[:, 0] /= 2
+        return fft.ifft(spectrum, length, norm="forward")
+
+    mixer *= 1 if is_iq else 2
     ends = np.cumsum(wanted.sum(axis=1))
-    samples = np.zeros((ends[-1] + 1, 2, count + 2 * SILENCE), np.float32)
+    samples = np.zeros((len(frames), ends[-1] + 1, 2, count + 2 * SILENCE), np.float32)
     rows = np.full(wanted.shape, ends[-1], np.int32)
     rows[wanted] = np.arange(ends[-1])
 
-    def demodulate(transmit: int) -> float:
+    def convert(task: tuple[int, int]) -> float:
+        frame, transmit = task
         receivers = np.flatnonzero(wanted[transmit])
-        rf = np.zeros((len(receivers), rf_length), np.float32)
-        rf[:, :duration] = traces[transmit, receivers]
+        traces = np.zeros((len(receivers), given_length), np.complex64 if is_iq else np.float32)
+        traces[:, :duration] = frames[frame][transmit, receivers]
         if add_reciprocal:
-            rf[:, :duration] += traces[receivers, transmit]
-            rf[receivers == transmit] /= 2
-        peak = float(np.abs(rf).max())
+            traces[:, :duration] += frames[frame][receivers, transmit]
+            traces[receivers == transmit] /= 2
+        peak = float(np.abs(traces.view(np.float32)).max())
         if not np.isfinite(peak):
             raise InputError(f"data: transmit {transmit} holds NaN or infinity")
-        spectrum = fft.rfft(rf)[:, :bins]
-        spectrum[:, 0] /= 2
-        analytic = fft.ifft(spectrum, length, norm="forward")
-        _mix(samples[ends[transmit] - len(receivers) : ends[transmit]], analytic, mixer)
+        _mix(samples[frame, ends[transmit] - len(receivers) : ends[transmit]], resampled(traces), mixer)
         return peak
 
-    peaks = thread_map(demodulate, np.flatnonzero(wanted.any(axis=1)).tolist())
-    return Baseband(samples, np.ascontiguousarray(rows.T), geometry.time[0] - SILENCE / rate, rate, max(peaks))
+    peaks = thread_map(
+        convert, [(k, t) for k in range(len(frames)) for t in np.flatnonzero(wanted.any(axis=1)).tolist()]
+    )
+    return Baseband(samples, np.ascontiguousarray(rows.T), start, rate, max(peaks))
 
 
 @kernel
-def _mix(samples: Floats, analytic: Complexes, mixer: Complexes) -> None:
+def _mix(samples: Floats, signals: Complexes, mixer: Complexes) -> None:
     for trace in range(len(samples)):
         real, imag = samples[trace, 0, SILENCE:], samples[trace, 1, SILENCE:]
         for k in range(len(mixer)):
-            value = analytic[trace, k] * mixer[k]
+            value = signals[trace, k] * mixer[k]
             real[k], imag[k] = value.real, value.imag

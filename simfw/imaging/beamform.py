@@ -1,18 +1,20 @@
-"""From channel data to images: at once, or in two steps with the focused data in between."""
+"""From channel data to images, or to the focused data that images are made from."""
 
-from collections.abc import Callable, Hashable, Iterable, Mapping
+from collections.abc import Callable, Iterable
+from functools import partial
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
 
 from simfw.acquisition.channel_data import DIMENSIONS, Geometry, coordinate, geometry_of
+from simfw.acquisition.windows import WindowName
 from simfw.compute.memory import require_memory
 from simfw.compute.threads import thread_map
-from simfw.imaging.apertures import Aperture, WindowName
-from simfw.imaging.focusing import Block, Focuser, line_blocks, span
+from simfw.imaging.apertures import Aperture, ArrayOutline
+from simfw.imaging.baseband import Baseband
+from simfw.imaging.focusing import Block, Focuser
 from simfw.imaging.methods import MethodLike, as_method
-from simfw.imaging.methods.base import Grid, Image, Method, power
+from simfw.imaging.methods.base import Grid, Image, Method
 from simfw.imaging.scans import Scan
 from simfw.parameters import Floats, InputError
 
@@ -31,24 +33,22 @@ def beamform(
     aperture: Apertures | None = None,
     method: MethodLike = "das",
 ) -> xr.DataArray:
-    """The image of ``data`` on ``scan``, as (z, x) after any leading dimensions of the data.
+    """The image of RF or IQ ``data`` on the scan's axes, such as (z, x), after any leading dimensions of the data.
 
-    ``f_number`` (1.5 by default, 0 for the whole array) and ``window`` (rectangular by default) apply on
-    transmit and receive; ``aperture`` replaces both. ``method`` is a name, a ``Method``, or a function
-    of focused signals and their weights. DAS gives the complex analytic image.
+    ``f_number`` (1.5 by default, 0 for the whole array) and ``window`` (rectangular by default) apply on receive
+    and to single elements' transmits; ``aperture`` replaces both. ``method`` is a name, a ``Method``, or a
+    function of focused signals and their weights. DAS gives the complex analytic image.
     """
     chosen, geometry = as_method(method), geometry_of(data)
+    frames = _frames(data, scan, bytes_per_pixel=24)
     focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=chosen.needs_only_the_sum)
-    grid = _checked_grid(scan.depths, geometry.wavelength, len(geometry.elements), [chosen])
-    frames = _frames(data, scan, bytes_per_pixel=16)
-
-    def image(traces: Floats) -> Image:
-        baseband = focuser.prepare(traces)
-        (only,) = _images(lambda lines: focuser.focus(baseband, lines), focuser.blocks, [chosen], grid)
-        return only
-
-    images = np.stack([image(frames.data[index]) for index in np.ndindex(frames.shape[:-3])])
-    return _label(images, frames, scan, "image")
+    grid = checked_grid(scan.depths, geometry.wavelength, focuser.array, [chosen])
+    images = [
+        image
+        for _, baseband in focuser.prepare(frames.data)
+        for image in images_of(partial(focuser.focus, baseband), focuser.blocks, [chosen], grid)
+    ]
+    return _label(np.stack(images), frames, scan, "image")
 
 
 def focus(
@@ -64,114 +64,49 @@ def focus(
     The receive weights are the coordinate ``weight``. The arguments are those of ``beamform``.
     """
     geometry = geometry_of(data)
-    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=False)
     shape = len(scan.origins), len(geometry.elements), len(scan.depths)
     frames = _frames(data, scan, bytes_per_pixel=12 * shape[1])
-    signals = np.moveaxis(np.zeros((*frames.shape[:-3], *shape), np.complex64), -1, -3)
+    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=False)
+    signals = np.moveaxis(np.zeros((int(np.prod(frames.shape[:-3])), *shape), np.complex64), -1, -3)
     weights = np.moveaxis(np.zeros(shape, np.float32), -1, -3)
 
-    def fill(index: tuple[int, ...]) -> None:
-        baseband = focuser.prepare(frames.data[index])
+    def fill(some: slice, baseband: Baseband, lines: slice) -> None:
+        block = focuser.focus(baseband, lines)
+        signals[some, :, lines, block.receivers], weights[:, lines, block.receivers] = block.signals, block.weights
 
-        def fill_lines(lines: slice) -> None:
-            block = focuser.focus(baseband, lines)
-            signals[index][:, lines, block.receivers] = block.signals
-            weights[:, lines, block.receivers] = block.weights
-
-        thread_map(fill_lines, focuser.blocks)
-
-    for index in np.ndindex(frames.shape[:-3]):
-        fill(index)
-    focused = _label(signals, frames, scan, "focused", "receive")
-    dimensions = (*scan.axes, "receive")
-    return focused.assign_coords(weight=coordinate(dimensions, weights.reshape(*scan.shape, -1), "1"))
-
-
-def form_images(focused: xr.DataArray, methods: Mapping[str, MethodLike]) -> xr.DataArray:
-    """Each method's envelope from one frame of ``focus``, as (method, z, x)."""
-    return _envelopes(focused, methods, None, 0.0)
-
-
-def sweep_snr(
-    focused: xr.DataArray,
-    noise: xr.DataArray,
-    methods: Mapping[str, MethodLike],
-    *,
-    snr_db: ArrayLike,
-    where: xr.DataArray,
-) -> xr.DataArray:
-    """Each method's envelope of signal plus scaled noise, both from ``focus``, as (method, snr_db, z, x).
-
-    The SNR is that of the focused receive channels at the pixels ``where``, the paper's SNR₁.
-    Focusing is linear, so mixing afterwards equals adding the noise to the channels.
-    """
-    if noise.dims != focused.dims or noise.shape != focused.shape:
-        raise InputError(f"noise: has the sizes {dict(noise.sizes)}, and the focused data {dict(focused.sizes)}")
-    pixels = where.transpose(*_image_dimensions(focused)).values
-    signal_power, noise_power = (power(part.values[pixels]).sum(dtype=np.float64) for part in (focused, noise))
-    if not (signal_power > 0 and noise_power > 0):
-        raise InputError("snr_db: there is no signal, or no noise, at the pixels that define it")
-    levels = np.array(snr_db, np.float64, ndmin=1)
-    gains = np.sqrt(signal_power / noise_power / 10 ** (levels / 10))
-    images = [_envelopes(focused, methods, noise, gain) for gain in gains]
-    stacked = xr.concat(images, "snr_db", coords="minimal", compat="override", join="override")
-    return stacked.assign_coords(snr_db=coordinate("snr_db", levels, "dB")).transpose("method", ...)
+    for some, baseband in focuser.prepare(frames.data):
+        thread_map(partial(fill, some, baseband), focuser.blocks)
+    weight = coordinate((*scan.axes, "receive"), weights.reshape(*scan.shape, -1), "1")
+    return _label(signals, frames, scan, "focused", "receive").assign_coords(weight=weight)
 
 
 def check_imaging(geometry: Geometry, scan: Scan, aperture: Aperture, methods: Iterable[Method]) -> None:
     """Raise now for what ``beamform`` would refuse on data of this geometry."""
-    Focuser(geometry, scan, aperture, aperture, summed=False)
-    _checked_grid(scan.depths, geometry.wavelength, len(geometry.elements), methods)
+    _require_room(1, scan, 24)
+    checked_grid(
+        scan.depths, geometry.wavelength, Focuser(geometry, scan, aperture, aperture, summed=False).array, methods
+    )
 
 
-def _checked_grid(depths: Floats, wavelength: float, elements: int, methods: Iterable[Method]) -> Grid:
-    grid = Grid.of(depths, wavelength, elements)
+def checked_grid(depths: Floats, wavelength: float, array: ArrayOutline, methods: Iterable[Method]) -> Grid:
+    grid = Grid.of(depths, wavelength, array.elements, array.is_single_row)
     for method in methods:
         method.check(grid)
     return grid
 
 
-def _image_dimensions(focused: xr.DataArray) -> tuple[Hashable, ...]:
-    if "weight" not in focused.coords or focused.dims != focused.weight.dims or focused.dims[-1] != "receive":
-        raise InputError("focused: must be one frame as focus returns it")
-    return focused.dims[:-1]
-
-
-def _envelopes(
-    focused: xr.DataArray, methods: Mapping[str, MethodLike], noise: xr.DataArray | None, gain: float
-) -> xr.DataArray:
-    dimensions, (depths, *_, receivers) = _image_dimensions(focused), focused.shape
-    wavelength = focused.sound_speed.item() / focused.center_frequency.item()
-    chosen = [as_method(method) for method in methods.values()]
-    grid = _checked_grid(focused[dimensions[0]].values, wavelength, receivers, chosen)
-    signals, weights = (part.values.reshape(depths, -1, receivers) for part in (focused, focused.weight))
-    noises = None if noise is None else noise.values.reshape(signals.shape)
-
-    def block(lines: slice) -> Block:
-        used = span(weights[:, lines].max(axis=(0, 1)) > 0)
-        mixed = signals[:, lines, used]
-        if noises is not None:
-            mixed = np.float32(gain) * noises[:, lines, used] + mixed
-        return Block(mixed, weights[:, lines, used], used)
-
-    envelopes = np.array(
-        [np.abs(image) for image in _images(block, line_blocks(*signals.shape[:2]), chosen, grid)], np.float32
-    )
-    coordinates = {name: c for name, c in focused.coords.variables.items() if "receive" not in c.dims}
-    coordinates["method"] = xr.Variable("method", np.array(list(methods), object))
-    return xr.DataArray(envelopes.reshape(-1, *focused.shape[:-1]), coordinates, ("method", *dimensions), "envelope")
-
-
-def _images(block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid) -> list[Image]:
-    """One (depth, line) image per method. Every method sees a block while it is in the cache."""
+def images_of(
+    block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid
+) -> list[Image]:
+    """One (depth, line) image per frame and method. Every method sees a block while it is in the cache."""
 
     def combine(lines: slice) -> list[Image]:
-        signals, weights, _ = block_of(lines)
-        signals.flags.writeable = weights.flags.writeable = False
-        return [method.combine(signals, weights, grid) for method in methods]
+        frames, weights, _ = block_of(lines)
+        frames.flags.writeable = weights.flags.writeable = False
+        return [method.combine(signals, weights, grid) for signals in frames for method in methods]
 
     parts = zip(*thread_map(combine, blocks), strict=True)
-    return [method.finish(np.concatenate(part, axis=1), grid) for method, part in zip(methods, parts, strict=True)]
+    return [methods[k % len(methods)].finish(np.concatenate(part, axis=1), grid) for k, part in enumerate(parts)]
 
 
 def _apertures(
@@ -185,18 +120,25 @@ def _apertures(
     return (aperture, aperture) if isinstance(aperture, Aperture) else aperture
 
 
+def _require_room(frames: int, scan: Scan, bytes_per_pixel: int) -> None:
+    pixels = int(np.prod(scan.shape))
+    require_memory(frames * pixels * bytes_per_pixel, f"scan: {frames} frames of {pixels:,} pixels")
+
+
 def _frames(data: xr.DataArray, scan: Scan, bytes_per_pixel: int) -> xr.DataArray:
     """The data in memory, with its leading dimensions first."""
     frames = data.transpose(..., *DIMENSIONS)
-    count, pixels = int(np.prod(frames.shape[:-3])), int(np.prod(scan.shape))
-    require_memory(count * pixels * bytes_per_pixel, f"scan: {count} frames of {pixels:,} pixels")
+    if frames.size == 0:
+        raise InputError("data: there are no frames")
+    _require_room(int(np.prod(frames.shape[:-3])), scan, bytes_per_pixel)
     return frames.compute()
 
 
 def _label(values: Image, frames: xr.DataArray, scan: Scan, name: str, *trailing: str) -> xr.DataArray:
-    kept = (*frames.dims[:-3], *trailing)
-    coordinates = {key: c for key, c in frames.coords.variables.items() if set(c.dims) <= set(kept)}
+    leading = frames.dims[:-3]
+    coordinates = {key: c for key, c in frames.coords.variables.items() if set(c.dims) <= {*leading, *trailing}}
+    coordinates.pop("modulation_frequency", None)  # the image has its carrier back
     shape = (*frames.shape[:-3], *scan.shape, *(frames.sizes[dimension] for dimension in trailing))
     return xr.DataArray(
-        values.reshape(shape), coordinates | scan.axes, (*frames.dims[:-3], *scan.axes, *trailing), name
+        values.reshape(shape), coordinates | scan.axes | scan.constants, (*leading, *scan.axes, *trailing), name
     )

@@ -31,7 +31,7 @@ class Legs(NamedTuple):
     """The transmit or the receive half of the journeys to a block's pixels."""
 
     indices: Integers  # of the transmits or the elements
-    waves: Floats  # (leg, 7): a point, a plane wave's direction or zeros, and the sample at that point
+    waves: Floats  # (leg, 9): the sample at its origin, the origin, its direction, focal distance and focal zone
     weights: Floats  # (line, leg, padded depth)
 
 
@@ -43,11 +43,22 @@ class Pixels(NamedTuple):
 
 @formula
 def _path(waves: Floats, leg: int, x: Lanes, y: Lanes, z: Lanes) -> Lanes:
-    """How far the wave travels from its point to (x, y, z)."""
-    x, y, z = x - waves[leg, 0], y - waves[leg, 1], z - waves[leg, 2]
-    if waves[leg, 5] == 0:
+    """How far the wave travels from its origin to (x, y, z)."""
+    x, y, z = x - waves[leg, 1], y - waves[leg, 2], z - waves[leg, 3]
+    focus = waves[leg, 7]
+    if focus == 0:
         return math.sqrt(x * x + y * y + z * z)
-    return x * waves[leg, 3] + y * waves[leg, 4] + z * waves[leg, 5]
+    along = x * waves[leg, 4] + y * waves[leg, 5] + z * waves[leg, 6]
+    if math.isinf(focus):
+        return along
+    x, y, z = x - focus * waves[leg, 4], y - focus * waves[leg, 5], z - focus * waves[leg, 6]
+    from_focus = math.sqrt(x * x + y * y + z * z)
+    if focus < 0:
+        return focus + from_focus
+    # Spherical far before and behind the focus, and like a Gaussian beam flat at it, where spheres would jump.
+    past = along - focus
+    apart = math.sqrt(past * past)
+    return along + (from_focus - apart) * past * apart / (past * past + waves[leg, 8] ** 2)
 
 
 @formula
@@ -67,7 +78,7 @@ def _tabulate(
     for leg in range(len(legs.indices)):
         weight = load(legs.weights, (line, leg, depth))
         if highest(weight) > 0:
-            delay = _path(legs.waves, leg, x, y, z) * samples_per_metre + legs.waves[leg, 6]
+            delay = _path(legs.waves, leg, x, y, z) * samples_per_metre + legs.waves[leg, 0]
             earliest = math.floor(lowest(delay))
             rest = delay - earliest
             cos, sin = cos_sin(delay * turns_per_sample)
@@ -95,6 +106,35 @@ def _interpolate(samples: Floats, row: int, start: int, position: Lanes) -> tupl
     return real + fraction * (next_real - real), imag + fraction * (next_imag - imag)
 
 
+@formula
+def _sum_transmits(
+    samples: Floats,
+    rows: Integers,
+    table: Floats,
+    whole: Integers,
+    senders: int,
+    back: tuple[int, int, Lanes],
+    reach: int,
+) -> tuple[Lanes, Lanes]:
+    """For one receiver, of which ``back`` has the index, the whole samples and the rest of the delay."""
+    sum_real, sum_imag = repeat(0), repeat(0)
+    for t in range(senders):
+        row = rows[np.uint64(back[0]), np.uint64(whole[t, 1])]
+        start, position = whole[t, 2] + back[1], load(table, (t, 0, 0)) + back[2]
+        real, imag = _interpolate(samples, row, start, position)
+        if reach > LANES:  # only on coarse grids
+            for further in range(LANES, reach, LANES):
+                far_real, far_imag = _interpolate(samples, row, start + further, position)
+                real, imag = (
+                    where_below(position, further, real, far_real),
+                    where_below(position, further, imag, far_imag),
+                )
+        cos, sin = load(table, (t, 1, 0)), load(table, (t, 2, 0))
+        sum_real += real * cos - imag * sin
+        sum_imag += real * sin + imag * cos
+    return sum_real, sum_imag
+
+
 @kernel
 def delay_and_sum(
     out: Complexes,
@@ -106,35 +146,30 @@ def delay_and_sum(
     scale: tuple[float, float],
     one_of_each_pair: bool,
 ) -> None:
-    """Fill ``out``, (line, receive, padded depth) and zero at first. With one row, the receivers are summed too."""
-    outward, outward_whole = (registers(len(transmits.indices), 3), np.empty((len(transmits.indices), 3), np.int64))
-    back, back_whole = registers(len(receives.indices), 3), np.empty((len(receives.indices), 3), np.int64)
-    for depth in range(0, out.shape[2], LANES):
-        for line in range(len(out)):
+    """Fill ``out``, (frame, line, receive, padded depth) and zero at first. With one receiver, it gets their sum."""
+    outward, outward_whole = registers(len(transmits.indices), 3), np.empty((len(transmits.indices), 3), np.int64)
+    back, back_whole = outward, outward_whole
+    if not one_of_each_pair:
+        back, back_whole = registers(len(receives.indices), 3), np.empty((len(receives.indices), 3), np.int64)
+    for depth in range(0, out.shape[3], LANES):
+        for line in range(out.shape[1]):
             senders, outward_rest = _tabulate(outward, outward_whole, transmits, pixels, line, depth, scale)
-            if one_of_each_pair:
-                back, back_whole, listeners, back_rest = outward, outward_whole, senders, outward_rest
-            else:
+            listeners, back_rest = senders, outward_rest
+            if not one_of_each_pair:
                 listeners, back_rest = _tabulate(back, back_whole, receives, pixels, line, depth, scale)
             reach = int(outward_rest + back_rest) + 1
-            total_real, total_imag = repeat(0), repeat(0)
-            for r in range(listeners):
-                sum_real, sum_imag, rest = repeat(0), repeat(0), load(back, (r, 0, 0))
-                for t in range(r + 1 if one_of_each_pair else senders):
-                    row = rows[np.uint64(back_whole[r, 1]), np.uint64(outward_whole[t, 1])]
-                    start, position = outward_whole[t, 2] + back_whole[r, 2], load(outward, (t, 0, 0)) + rest
-                    real, imag = _interpolate(samples, row, start, position)
-                    for further in range(LANES, reach, LANES):  # only on coarse grids
-                        far_real, far_imag = _interpolate(samples, row, start + further, position)
-                        real = where_below(position, further, real, far_real)
-                        imag = where_below(position, further, imag, far_imag)
-                    cos, sin = load(outward, (t, 1, 0)), load(outward, (t, 2, 0))
-                    sum_real += real * cos - imag * sin
-                    sum_imag += real * sin + imag * cos
-                cos, sin = load(back, (r, 1, 0)), load(back, (r, 2, 0))
-                real, imag = sum_real * cos - sum_imag * sin, sum_real * sin + sum_imag * cos
-                if out.shape[1] > 1:
-                    store_complex(out, (line, back_whole[r, 0], depth), real, imag)
-                total_real, total_imag = total_real + real, total_imag + imag
-            if out.shape[1] == 1:
-                store_complex(out, (line, 0, depth), total_real, total_imag)
+            for frame in range(len(out)):
+                traces, total_real, total_imag = samples[frame], repeat(0), repeat(0)
+                for r in range(listeners):
+                    receiver, count = (
+                        (back_whole[r, 1], back_whole[r, 2], load(back, (r, 0, 0))),
+                        r + 1 if one_of_each_pair else senders,
+                    )
+                    sum_real, sum_imag = _sum_transmits(traces, rows, outward, outward_whole, count, receiver, reach)
+                    cos, sin = load(back, (r, 1, 0)), load(back, (r, 2, 0))
+                    real, imag = sum_real * cos - sum_imag * sin, sum_real * sin + sum_imag * cos
+                    if out.shape[2] > 1:
+                        store_complex(out, (frame, line, back_whole[r, 0], depth), real, imag)
+                    total_real, total_imag = total_real + real, total_imag + imag
+                if out.shape[2] == 1:
+                    store_complex(out, (frame, line, 0, depth), total_real, total_imag)

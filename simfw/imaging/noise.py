@@ -25,6 +25,8 @@ def channel_noise(
     Σ[m, m]. Σ is ``covariance``, by default the identity. Transmits and frames are independent.
     """
     geometry = geometry_of(like)
+    if np.iscomplexobj(like):
+        raise InputError("like: must be real RF; add the noise first, and demodulate after")
     length, bins = noise_bins(geometry, band)
     mixing = None if covariance is None else covariance_root(covariance, len(geometry.elements))
     ordered = like.transpose(..., *DIMENSIONS)

@@ -36,14 +36,22 @@ def panels(rows: int, columns: int, width: float, height: float, **options: Any)
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
 
 
-def show_image(axes: Axes, image: xr.DataArray, title: str = "", dynamic_range_db: float = 60) -> AxesImage:
-    """A (z, x) envelope in dB, white at its 99th percentile."""
-    envelope = abs(image).transpose("z", "x").sortby(["z", "x"])
-    white = float(envelope.quantile(0.99)) or 1.0
+def show_image(
+    axes: Axes,
+    image: xr.DataArray,
+    title: str = "",
+    dynamic_range_db: float = 60,
+    white: float | None = None,
+    colors: str = "gray",
+) -> AxesImage:
+    """An envelope over z and one other axis, in dB below ``white``: by default its 99th percentile."""
+    envelope = abs(image).transpose("z", ...)
+    envelope, name = envelope.sortby(list(envelope.dims)), envelope.dims[1]
+    white = (float(envelope.quantile(0.99)) if white is None else white) or 1.0
     level_db = 20 * np.log10(np.maximum(envelope.values / white, 1e-10))
-    x, z = envelope["x"].values * 1e3, envelope["z"].values * 1e3
-    axes.set(title=title, xlabel="x (mm)", ylabel="z (mm)")
-    return axes.imshow(level_db, "gray", vmin=-dynamic_range_db, vmax=0, extent=(x[0], x[-1], z[-1], z[0]))
+    across, z = envelope[name].values * 1e3, envelope["z"].values * 1e3
+    axes.set(title=title, xlabel=f"{name} (mm)", ylabel="z (mm)", facecolor="black")
+    return axes.imshow(level_db, colors, vmin=-dynamic_range_db, vmax=0, extent=(across[0], across[-1], z[-1], z[0]))
 
 
 def show_region(axes: Axes, region: Region, label: str, color: str) -> None:

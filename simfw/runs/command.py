@@ -18,7 +18,7 @@ from omegaconf.errors import ConfigAttributeError, ConfigKeyError, OmegaConfBase
 from pydantic import ValidationError
 from yaml import YAMLError
 
-from simfw.parameters import InputError
+from simfw.parameters import InputError, describe
 
 
 def run_experiment(config: DictConfig) -> None:
@@ -46,29 +46,6 @@ def run_experiment(config: DictConfig) -> None:
     finally:
         with suppress(OSError):
             folder.rmdir()  # Hydra made it; this removes it only if the run left nothing
-
-
-def describe(error: ValidationError, values: Any) -> str:
-    """The first problem, as "dotted.key: what is wrong". An unknown key comes first: it explains a missing one."""
-    problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
-    path, tag = [], None
-    for key in problem["loc"]:
-        if key == tag:  # pydantic puts the chosen ``kind`` into the path
-            tag = None
-            continue
-        path.append(str(key))
-        with suppress(LookupError, TypeError):
-            values = values[key]
-        tag = values.get("kind") if isinstance(values, dict) else None
-    if problem["type"] == "extra_forbidden":
-        message = "there is no such setting"
-    elif problem["type"] == "value_error":
-        message = str(problem["ctx"]["error"])
-    else:
-        message = problem["msg"][0].lower() + problem["msg"][1:]
-        if not isinstance(problem["input"], dict):
-            message += f", not {problem['input']!r:.60}"
-    return f"{'.'.join(path)}: {message}" if path else message
 
 
 @contextmanager

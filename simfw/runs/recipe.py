@@ -28,7 +28,7 @@ class Recipe(Parameters):
         """As JSON values. Unset settings are left out, so that new optional ones keep old digests."""
         setup = self.simulation
         count = self.phantom.count(setup.probe, setup.pulse, setup.medium)
-        phantom = self.phantom.model_dump(mode="json", exclude_none=True, exclude={"density", "f_number"})
+        phantom = self.phantom.model_dump(mode="json", exclude_none=True, exclude={"density", "per_cell", "f_number"})
         return {
             "simulator_version": SIMULATOR_VERSION,
             "simulation": setup.model_dump(mode="json", exclude_none=True),

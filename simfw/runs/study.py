@@ -3,46 +3,24 @@
 import math
 from collections.abc import Callable
 from functools import partial
-from pathlib import Path
 from typing import Annotated
 
 import numpy as np
 import xarray as xr
 from pydantic import Field
 
-from simfw.acoustics.simulate import Simulation, require_clearance
 from simfw.acquisition.channel_data import Geometry, coordinate
-from simfw.acquisition.medium import Medium
-from simfw.acquisition.probes import LinearArray
-from simfw.acquisition.pulses import Pulse
-from simfw.acquisition.sequences import Scheme, Sequence
 from simfw.compute.memory import require_memory
 from simfw.imaging.noise import channel_noise, covariance_root, noise_bins
-from simfw.imaging.scans import Scan, linear_scan
-from simfw.parameters import Complexes, Coordinate, InputError, Parameters, SamplingFrequency, Seed, ToleranceDb
-from simfw.phantoms.speckle import Speckle
+from simfw.parameters import Complexes, InputError, Parameters, Seed, load_array
+from simfw.phantoms.speckle import BYTES_PER_SCATTERER, Speckle
 from simfw.runs import console
 from simfw.runs.executors import LocalExecutor
 from simfw.runs.recipe import Recipe
+from simfw.runs.settings import Acquisition, LinearScanSettings
 from simfw.runs.store import ChannelStore
 
 _WORKER_BYTES = 3e8  # Python with numba and xarray loaded
-
-
-class Axis(Parameters):
-    """Evenly spaced positions, both ends included."""
-
-    start: Coordinate
-    stop: Coordinate
-    points: Annotated[int, Field(ge=2, le=100_000)]
-
-
-class ScanSettings(Parameters):
-    x: Axis
-    z: Axis
-
-    def build(self) -> Scan:
-        return linear_scan(*(np.linspace(axis.start, axis.stop, axis.points) for axis in (self.x, self.z)))
 
 
 class NoiseSettings(Parameters):
@@ -53,25 +31,17 @@ class NoiseSettings(Parameters):
         if self.covariance is None:
             return None
         try:
-            return np.asarray(np.load(Path(self.covariance).expanduser(), allow_pickle=False), complex)
-        except OSError as error:
+            return np.asarray(load_array(self.covariance), complex)
+        except ValueError as error:
             raise InputError(f"noise.covariance: {error}") from error
-        except (ValueError, EOFError, TypeError) as error:
-            raise InputError(f"noise.covariance: {self.covariance} is not a matrix written by numpy.save") from error
 
 
-class Study(Parameters):
+class Study(Acquisition):
     """Settings of an experiment that images seeded realizations of a phantom, with channel noise."""
 
-    probe: LinearArray
-    pulse: Pulse
-    sequence: Scheme
-    medium: Medium
     phantom: Speckle
-    tolerance_db: ToleranceDb
-    sampling_frequency: SamplingFrequency | None
     noise: NoiseSettings
-    scan: ScanSettings
+    scan: LinearScanSettings
     seed: Seed
     realizations: Annotated[int, Field(ge=1, le=1_000_000)]
     store: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
@@ -79,22 +49,20 @@ class Study(Parameters):
 
     @property
     def recipe(self) -> Recipe:
-        simulation = Simulation(
-            pulse=self.pulse,
-            sequence=Sequence(probe=self.probe, scheme=self.sequence),
-            medium=self.medium,
-            tolerance_db=self.tolerance_db,
-            sampling_frequency=self.sampling_frequency,
-        )
-        return Recipe(simulation=simulation, phantom=self.phantom, seed=self.seed)
+        return Recipe(simulation=self.simulation, phantom=self.phantom, seed=self.seed)
 
     def check(self) -> Geometry:
         """Raise for whatever would fail later. Returns the geometry of the channel data to come."""
-        require_clearance(self.probe, np.array([[0, y, self.phantom.z[0]] for y in self.phantom.y]), "phantom.z")
-        geometry = self.recipe.simulation.geometry(self.phantom.box)
+        nearest = [
+            [x, y, self.phantom.z[0]] for x in (*self.phantom.x, np.clip(0, *self.phantom.x)) for y in self.phantom.y
+        ]
+        self.simulation.require_in_front(np.array(nearest), "phantom.z")
+        if self.scan.y is not None:
+            raise InputError("scan.y: this experiment measures in the plane y = 0")
+        geometry = self.simulation.geometry(self.phantom.box)
         noise_bins(geometry, self.noise.band)
         if (covariance := self.noise.matrix()) is not None:
-            covariance_root(covariance, self.probe.elements)
+            covariance_root(covariance, len(geometry.elements))
         require_memory(self._task_bytes(geometry), "scan and phantom: one realization")
         return geometry
 
@@ -127,8 +95,8 @@ class Study(Parameters):
         return [results[k][0] for k in indices]
 
     def _task_bytes(self, geometry: Geometry) -> float:
-        focused = 2 * 12 * self.scan.x.points * self.scan.z.points * self.probe.elements
-        scatterers = 150 * self.phantom.count(self.probe, self.pulse, self.medium)
+        focused = 2 * 12 * self.scan.x.points * self.scan.z.points * len(geometry.elements)
+        scatterers = BYTES_PER_SCATTERER * self.phantom.count(self.probe, self.pulse, self.medium)
         return _WORKER_BYTES + 24 * math.prod(geometry.shape) + focused + scatterers
 
 

@@ -19,12 +19,17 @@ class Grid(NamedTuple):
     axial_step: float  # metres between depths; NaN unless they rise evenly
     wavelength: float
     elements: int
+    is_single_row: bool = True
 
     @classmethod
-    def of(cls, depths: Floats, wavelength: float, elements: int) -> "Grid":
+    def of(cls, depths: Floats, wavelength: float, elements: int, is_single_row: bool = True) -> "Grid":
         steps = np.diff(depths)
         even = len(steps) > 0 and np.ptp(steps) < 1e-2 * steps[0]
-        return cls(float(steps.mean()) if even else np.nan, wavelength, elements)
+        return cls(float(steps.mean()) if even else np.nan, wavelength, elements, is_single_row)
+
+    def require_single_row(self, method: str) -> None:
+        if not self.is_single_row:
+            raise InputError(f"method: {method} works along one row of elements, and this probe has several")
 
     def require_even_depths(self, method: str) -> None:
         if np.isnan(self.axial_step):

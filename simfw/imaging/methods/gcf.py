@@ -21,6 +21,9 @@ class GCF(Factor):
     kind: Literal["gcf"] = "gcf"
     m0: Annotated[int, Field(ge=0)] = 4
 
+    def check(self, grid: Grid) -> None:
+        grid.require_single_row("GCF")
+
     def factor(self, signals: Complexes, weights: Floats, grid: Grid) -> Floats:
         if self.form == "paper":
             low = self._low_energy(signals.transpose(1, 2, 0), grid.elements).T

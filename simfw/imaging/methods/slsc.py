@@ -26,6 +26,7 @@ class SLSC(Method):
 
     def check(self, grid: Grid) -> None:
         grid.require_even_depths("SLSC")
+        grid.require_single_row("SLSC")
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
         depths, lines, receivers = signals.shape

@@ -1,0 +1,1 @@
+kind: auto  # covers the scatterers, in the shape that suits the probe and the sequence

@@ -1,0 +1,1 @@
+"""Reading what users bring: scatterer files, images and probe presets."""
