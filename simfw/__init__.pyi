@@ -26,6 +26,7 @@ from .acquisition.sequences import focused_beams as focused_beams
 from .acquisition.sequences import focused_lines as focused_lines
 from .acquisition.sequences import plane_waves as plane_waves
 from .acquisition.sequences import synthetic_aperture as synthetic_aperture
+from .acquisition.waveforms import BandPass as BandPass
 from .acquisition.waveforms import Chirp as Chirp
 from .acquisition.waveforms import Gaussian as Gaussian
 from .acquisition.waveforms import Impulse as Impulse

@@ -1,5 +1,5 @@
 impulse_response:
-  kind: gaussian
+  kind: ${oc.select:probe.carrier.kind,gaussian}
   frequency: ${probe.carrier.frequency}
   bandwidth: ${probe.carrier.bandwidth}
 drive: {kind: impulse}

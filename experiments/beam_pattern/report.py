@@ -11,7 +11,7 @@ from simfw.report.plots import BLUE, GREY, PAGE, RED, panels, show_image
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 
-TITLES = {"pressure": "Pressure", "pressure_elevation": "Pressure in elevation", "pulse_echo": "Pulse-echo"}
+TITLES = {"pressure": "Pressure", "pressure_elevation": "In elevation", "pulse_echo": "Pulse-echo"}
 
 
 def profile(results: xr.Dataset, name: str) -> xr.DataArray:
@@ -63,7 +63,7 @@ def profiles(results: xr.Dataset, dynamic_range_db: float) -> Figure:
     right.set(title="Spatial impulse response", xlabel="Time from its first arrival (µs)", ylabel="h (m/s)")
     left.grid(True)
     right.grid(True)
-    left.legend(loc="lower center")
+    left.legend(loc="upper right")
     right.legend()
     return figure
 

@@ -22,7 +22,7 @@ def covering_scan(simulation: simfw.Simulation, positions: Floats, axial_steps_p
     wavelength = simulation.medium.sound_speed / simulation.pulse.center_frequency
     size = np.ptp(simulation.receiver.centers, axis=0)
     is_volume = bool(size[1] > size[0] / 2)
-    axial, lateral = wavelength / axial_steps_per_wavelength, wavelength * (1 if is_volume else 0.5)
+    axial, lateral = wavelength / axial_steps_per_wavelength, wavelength / 2
 
     def axis(values: Floats, step: float, margin: float, limits: tuple[float, float] = (-np.inf, np.inf)) -> Floats:
         first, last = np.clip([values.min() - margin, values.max() + margin], *limits)

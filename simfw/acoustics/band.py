@@ -19,6 +19,10 @@ from simfw.acquisition.medium import Propagation
 from simfw.parameters import Floats
 
 _TYPICAL_CELL_SAMPLES = 25
+_ROUNDING_ENERGY = 1e-12  # of float32, after a cell's sums and transforms
+_SIGMAS = np.linspace(-8, 8, 192)
+# The windows to choose from, as shares of the band.
+_CENTERS, _WIDTHS = np.array([0.45, 0.5, 0.54, 0.58, 0.63, 0.7, 0.85]), np.geomspace(0.1, 0.35, 16)
 
 
 class Window(NamedTuple):
@@ -39,6 +43,12 @@ class Band(NamedTuple):
     window: Window
 
 
+class _Candidate(NamedTuple):
+    window: Window
+    magnification: float  # of the energy of a cell's errors, relative to the echo
+    density_at_zero: float  # how much of that lies at zero hertz, per hertz
+
+
 def choose_band(
     sides: tuple[Side, ...],
     spectrum: tuple[Floats, Floats],
@@ -57,24 +67,29 @@ def choose_band(
     low, high = edges(frequencies, energy * tilt, budget.band)
     inside = (frequencies >= low) & (frequencies <= high)
 
-    def window(sigma: float) -> Window:
-        shape = Window((low + high) / 2, sigma, low, high, 0, 0)
+    def candidate(center: float, sigma: float) -> _Candidate:
+        shape = Window(center, sigma, low, high, 0, 0)
         # P/W magnifies a cell's errors by at most this much.
         gain = np.max(energy[inside] / shape(frequencies[inside]) ** 2)
-        wide = shape.center + sigma * np.linspace(-7, 7, 256)
-        density = gain * shape(wide) ** 2 * np.interp(np.abs(wide), frequencies, tilt)
-        density *= (wide[1] - wide[0]) / frequencies[1]
-        first, last = edges(wide, density, 4 * budget.band)
-        margin = float(erfcinv(2 * budget.wrap / density.sum()) / (2 * np.pi * sigma))
-        return shape._replace(low=min(low, first), high=max(high, last), before=margin, after=margin)
+        wide = center + sigma * _SIGMAS
+        density = gain * shape(wide) ** 2 * np.interp(np.abs(wide), frequencies, tilt) / frequencies[1]
+        shares = density * (wide[1] - wide[0])
+        first, last = edges(wide, shares, 4 * budget.band)
+        margin = float(erfcinv(2 * budget.wrap / shares.sum()) / (2 * np.pi * sigma))
+        window = Window(center, sigma, min(low, first), max(high, last), margin, margin)
+        return _Candidate(window, float(shares.sum()), float(np.interp(0, wide, density)))
 
-    def samples(candidate: Window) -> float:
-        return (candidate.high - candidate.low) * (_TYPICAL_CELL_SAMPLES / (high - low) + 2 * candidate.before)
+    def rank(option: _Candidate) -> tuple[float, float]:
+        """First that it leaves float32 enough digits, and then the samples that a cell needs."""
+        window = option.window
+        samples = (window.high - window.low) * (_TYPICAL_CELL_SAMPLES / (high - low) + 2 * window.before)
+        return max(option.magnification * _ROUNDING_ENERGY, budget.wrap), samples
 
-    best = min(map(window, (high - low) * np.geomspace(0.1, 0.4, 20)), key=samples)
-    if propagation.is_lossy:
-        best = _widened_for_loss(best, propagation, float(np.max(paths)), budget.wrap)
-    return Band(low, high, best)
+    centers, sigmas = low + (high - low) * _CENTERS, (high - low) * _WIDTHS
+    best = min((candidate(center, sigma) for center in centers for sigma in sigmas), key=rank)
+    if not propagation.is_lossy:
+        return Band(low, high, best.window)
+    return Band(low, high, _widened_for_loss(best, propagation, float(np.max(paths)), budget.wrap))
 
 
 def _diffraction(side: Side, frequencies: Floats, positions: Floats, sound_speed: float) -> Floats:
@@ -86,13 +101,19 @@ def _diffraction(side: Side, frequencies: Floats, positions: Floats, sound_speed
     return np.stack([np.interp(frequencies, coarse.values, column + 1e-30) for column in energy.T])
 
 
-def _widened_for_loss(window: Window, propagation: Propagation, path: float, allowed: float) -> Window:
-    """Dispersion moves an echo, and loss gives it a tail, which is long if it reaches down to zero hertz."""
-    frequencies, step = np.linspace(-8, 8, 4096, retstep=True)
-    frequencies = window.center + window.sigma * frequencies
-    energy = np.abs(fft.ifft(window(frequencies) * np.exp(-propagation.gamma(frequencies) * path))) ** 2
-    times = fft.fftfreq(len(frequencies), window.sigma * step)
-    first, last = edges(fft.fftshift(times), fft.fftshift(energy) / energy.sum(), allowed / 10)
+def _widened_for_loss(candidate: _Candidate, propagation: Propagation, path: float, allowed: float) -> Window:
+    """Dispersion moves an echo, and loss gives it a tail, which grows with what the echo has at zero hertz."""
+    window = candidate.window
+    frequencies, step = np.linspace(
+        window.center - 9 * window.sigma, window.center + 9 * window.sigma, 8192, retstep=True
+    )
+    exponent = -propagation.gamma(frequencies) * path - 0.5 * ((frequencies - window.center) / window.sigma) ** 2
+    spectrum = np.exp(exponent - exponent.real.max())
+    spectrum /= np.linalg.norm(spectrum)
+    at_zero = np.interp(0, frequencies, np.abs(spectrum) ** 2) / step
+    allowed /= 3 * max(candidate.magnification, min(candidate.density_at_zero / (at_zero + 1e-300), 1e6))
+    energy = np.abs(fft.fftshift(fft.ifft(spectrum, norm="ortho"))) ** 2
+    first, last = edges(fft.fftshift(fft.fftfreq(len(frequencies), step)), energy, allowed)
     return window._replace(before=max(window.before, -first), after=max(window.after, last))
 
 

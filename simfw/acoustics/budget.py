@@ -14,4 +14,6 @@ class Budget(NamedTuple):
     @classmethod
     def of(cls, tolerance_db: float) -> "Budget":
         total = 0.7 * 10 ** (tolerance_db / 10)  # the rest is for what the trials do not see
-        return cls(band=0.1 * total, wrap=0.1 * total, quadrature=0.15 * total, interpolation=0.3 * total)
+        # float32 cannot show that H is right beyond some −100 dB, and the pulse's spectrum is known to −120 dB.
+        tails, in_h = max(0.1 * total, 1e-12), max(total, 2e-10)
+        return cls(band=tails, wrap=tails, quadrature=0.15 * in_h, interpolation=0.3 * in_h)

@@ -23,7 +23,6 @@ from simfw.compute.phasors import phasor
 from simfw.compute.threads import thread_map
 from simfw.parameters import Complexes, Floats
 
-_FLOOR_DB = -90.0  # float32
 _MANY_SCATTERERS = 200
 _PAIRS_BYTES = 1.5e9  # the most that is spent on all pairs of elements, for a sequence that does not ask for them
 
@@ -71,7 +70,7 @@ class Problem:
         tolerance_db = self.tolerance_db - (6 if beamed and not many else 0)
         cancelled_db = self._fill(out, self._plan(axis, positions, tolerance_db), positions, amplitudes, largest)
         if cancelled_db > (8 if many else 3):
-            plan = self._plan(axis, positions, max(tolerance_db - cancelled_db, _FLOOR_DB))
+            plan = self._plan(axis, positions, tolerance_db - cancelled_db)
             self._fill(out, plan, positions, amplitudes, largest)
 
     def fields(self, out: Floats, axis: TimeAxis, positions: Floats) -> None:
@@ -80,7 +79,7 @@ class Problem:
             return
         cancelled_db = self._fill_points(out, self._plan(axis, positions, self.tolerance_db - 6), positions)
         if cancelled_db > 3:
-            tighter_db = max(self.tolerance_db - 6 - cancelled_db, _FLOOR_DB)
+            tighter_db = self.tolerance_db - 6 - cancelled_db
             self._fill_points(out, self._plan(axis, positions, tighter_db), positions)
 
     @cached_property

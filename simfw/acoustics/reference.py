@@ -8,7 +8,10 @@ import math
 import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
+from scipy.spatial.distance import cdist
 
+from simfw.acoustics.response import Orders
+from simfw.acquisition.patches import Nodes
 from simfw.acoustics.side import Side
 from simfw.acoustics.simulate import AMPLITUDE_SCALE, Simulation
 from simfw.acoustics.trials import ample_orders
@@ -19,14 +22,38 @@ from simfw.compute.threads import pieces, thread_map
 from simfw.parameters import Complexes, Floats, Integers
 
 
+def _converged_nodes(surface: Surface, elements: Integers, positions: Floats, wavenumber: float) -> Nodes:
+    """A rule for which a third more nodes change nothing, even at the highest frequency."""
+    ends = elements[[0, len(elements) // 2, -1]]
+
+    def integrals(nodes: Nodes) -> Complexes:
+        owns = (surface.patches.owners == surface.designs[element] for element in ends)
+        rays = [
+            (
+                cdist(positions, surface.place(nodes.positions[own].reshape(1, -1, 3), ends[k : k + 1])[0]),
+                nodes.areas[own].ravel(),
+            )
+            for k, own in enumerate(owns)
+        ]
+        return np.array([[np.exp(-2j * np.pi * k * r) / r @ areas for r, areas in rays] for k in (0, wavenumber)])
+
+    orders = ample_orders(Side(surface, elements), positions, wavenumber)
+    for _ in range(6):
+        more = Orders(*(math.ceil(4 / 3 * order) for order in orders))
+        coarse, fine = (integrals(surface.patches.nodes(*rule)) for rule in (orders, more))
+        if (np.abs(coarse - fine) < 1e-6 * np.abs(fine[0])).all():
+            break
+        orders = more
+    return surface.patches.nodes(*orders)
+
+
 def reference_responses(
     simulation: Simulation, surface: Surface, elements: Integers, positions: Floats, frequencies: Floats
 ) -> Complexes:
     """H in SI units at even ``frequencies`` from zero, as (frequency, element, scatterer)."""
     propagation = simulation.medium.propagation(simulation.pulse.center_frequency)
     speed, patches = propagation.sound_speed, surface.patches
-    ample = ample_orders(Side(surface, elements), positions, frequencies[-1] / speed)
-    points, areas, normals = patches.nodes(*(math.ceil(1.1 * order) + 1 for order in ample))
+    points, areas, normals = _converged_nodes(surface, elements, positions, frequencies[-1] / speed)
     gamma = propagation.gamma(frequencies) if propagation.is_lossy else np.empty(0, complex)
 
     def response(element: Integers) -> Complexes:

@@ -91,17 +91,29 @@ def energy_over_elements(responses: Complexes) -> Floats:
     return np.asarray((responses.real**2 + responses.imag**2).sum(axis=1), np.float64)
 
 
-def lowest_orders(side: Side, trial: Trial, ample: Orders, budget: float) -> Orders:
+def lowest_orders(side: Side, trial: Trial, ample: Orders, budget: float, retries: int = 2) -> Orders:
     """The fewest nodes in each direction that keep every trial scatterer within the budget."""
     some = side.sample_near(trial.points.reference)
     exact = element_responses(side, ample, some, trial.points, trial.frequencies)
     weights = trial.weigh(exact)
 
-    def suffices(orders: Orders) -> bool:
+    def suffices(orders: Orders, allowed: float = budget) -> bool:
         error = element_responses(side, orders, some, trial.points, trial.frequencies) - exact
         one_way = (weights * energy_over_elements(error)).sum(axis=0)
-        return bool(4 * one_way.max() <= budget)  # both ways err alike, so their amplitudes add
+        return bool(4 * one_way.max() <= allowed)  # both ways err alike, so their amplitudes add
 
     across = 1 + bisect_left(range(1, ample.across), True, key=lambda n: suffices(Orders(n, ample.along)))
     along = 1 + bisect_left(range(1, ample.along), True, key=lambda n: suffices(Orders(ample.across, n)))
-    return Orders(across, along)
+    # On a curved patch the two directions are not independent.
+    while across < ample.across and along < ample.along and not suffices(Orders(across, along), 3 * budget):
+        across, along = across + 1, along + 1
+    if max(across / ample.across, along / ample.along) < 0.85:
+        return Orders(across, along)
+    # So close to the ample orders, those were no yardstick. A round rim, for one, needs more than its length says.
+    more = Orders(
+        *(
+            order if found < 0.85 * order else math.ceil(1.5 * order)
+            for found, order in zip((across, along), ample, strict=True)
+        )
+    )
+    return lowest_orders(side, trial, more, budget, retries - 1) if retries else Orders(across, along)

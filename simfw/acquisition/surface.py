@@ -67,7 +67,9 @@ class Surface:
         """(sample, 3, 3): points over the face, and the half-lengths of their patch as vectors in u and v."""
         elements, patches = self.instances
         few = np.union1d(np.linspace(0, len(elements) - 1, 24).astype(int), self._largest_instances)
-        points, du, dv = (values[patches[few]] for values in self.patches.sample(*[np.linspace(-1, 1, 3)] * 2))
+        points, du, dv = (
+            values[patches[few]] for values in self.patches.sample(*[np.linspace(-1, 1, 3 if len(few) > 8 else 9)] * 2)
+        )
         placed = self.place(points, elements[few]), self.turn(du, elements[few]), self.turn(dv, elements[few])
         return np.stack(placed, axis=2).reshape(-1, 3, 3)
 

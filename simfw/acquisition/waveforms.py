@@ -11,6 +11,7 @@ from typing import Annotated, Literal
 import numpy as np
 from numpy.polynomial.polynomial import polyval
 from pydantic import Field, field_validator
+from scipy.special import ndtr, ndtri
 
 from simfw.acquisition.patches import gauss_legendre
 from simfw.acquisition.windows import WindowName, window_weights
@@ -37,7 +38,10 @@ class Impulse(Parameters):
 
 
 class Gaussian(Parameters):
-    """exp(−t²/2σ²) cos(2π·frequency·t), whose spectrum is ``bandwidth``·frequency wide at −6 dB."""
+    """exp(−t²/2σ²) cos(2π·frequency·t), whose spectrum is ``bandwidth``·frequency wide at −6 dB.
+
+    Above a bandwidth of 0.8 it passes much at low frequencies, unlike a real element; ``BandPass`` does not.
+    """
 
     kind: Literal["gaussian"] = "gaussian"
     frequency: Frequency
@@ -59,6 +63,36 @@ class Gaussian(Parameters):
         offsets = np.stack([frequencies - self.frequency, frequencies + self.frequency])
         lobes = np.exp(-2 * (math.pi * self.sigma * offsets) ** 2)
         return np.asarray(lobes.sum(axis=0) * self.sigma * math.sqrt(math.pi / 2), complex)
+
+
+class BandPass(Parameters):
+    """An impulse response with a flat top and smooth slopes: a sinc under a Gaussian, with a peak near 1.
+
+    ``bandwidth`` is that of the round trip at −6 dB, as data sheets give it.
+    """
+
+    kind: Literal["band_pass"] = "band_pass"
+    frequency: Frequency
+    bandwidth: Annotated[float, within(0.01, 1.5, "(a fraction of the frequency)")]
+
+    @property
+    def _slope(self) -> float:
+        """In hertz. It is steep enough to reach the top, and to have fallen by 70 dB at zero."""
+        return self.frequency * min(self.bandwidth / 5, (1 - self.bandwidth / 2) / 4)
+
+    @property
+    def support(self) -> tuple[float, float]:
+        return -4.5 / (2 * math.pi * self._slope), 4.5 / (2 * math.pi * self._slope)
+
+    @property
+    def highest_frequency(self) -> float:
+        return self.frequency * (1 + self.bandwidth / 2) + 5 * self._slope
+
+    def spectrum(self, frequencies: Floats) -> Complexes:
+        half = self.frequency * self.bandwidth / 2 + self._slope * ndtri(math.sqrt(0.5))
+        offsets = np.abs([frequencies - self.frequency, frequencies + self.frequency])
+        lobes = ndtr((half - offsets) / self._slope) - ndtr((-half - offsets) / self._slope)
+        return np.asarray(lobes.sum(axis=0) / (4 * half), complex)
 
 
 class SquareWave(Parameters):
@@ -165,6 +199,6 @@ class Sampled(Parameters):
         return np.asarray(polyval(delay, self.samples) * below_nyquist / self.sampling_frequency)
 
 
-Waveform = Impulse | Gaussian | SquareWave | ToneBurst | Chirp | Sampled
-ImpulseResponse = Annotated[Gaussian | Sampled, Field(discriminator="kind")]
+Waveform = Impulse | Gaussian | BandPass | SquareWave | ToneBurst | Chirp | Sampled
+ImpulseResponse = Annotated[Gaussian | BandPass | Sampled, Field(discriminator="kind")]
 Drive = Annotated[Waveform, Field(discriminator="kind")]

@@ -11,13 +11,13 @@ from simfw.acoustics.reference import error_db, reference_traces
 RANDOM_CASES = int(os.environ.get("SIMFW_RANDOM_CASES", "30"))
 
 
-def simulation_error(probe, pulse, scatterers, elements=None, medium=None, **options):
-    medium = medium or simfw.Medium()
-    sequence = simfw.synthetic_aperture(probe)
-    data = simfw.Simulation(pulse=pulse, sequence=sequence, medium=medium, **options).run(scatterers)
-    elements = np.arange(probe.elements) if elements is None else np.array(elements)
-    truth = reference_traces(probe, pulse, scatterers, data.time, elements, medium)
-    return error_db(data.values[np.ix_(elements, elements)], truth)
+def simulation_error(probe, pulse, scatterers, channels=None, sequence=None, **options):
+    simulation = simfw.Simulation(pulse=pulse, sequence=sequence or simfw.synthetic_aperture(probe), **options)
+    data = simulation.run(scatterers)
+    ours = data.values if channels is None else data.values[:, channels]
+    if channels is not None and simulation.sequence.scheme.kind == "synthetic_aperture":
+        ours = ours[channels]
+    return error_db(ours, reference_traces(simulation, scatterers, data.time, channels))
 
 
 def cloud(random, low, high, count):
@@ -92,9 +92,90 @@ def test_random_probes_pulses_and_scenes(seed):
     tolerance_db = random.choice([-35, -50, -60, -70])
     elements = np.unique(np.linspace(0, probe.elements - 1, 12).astype(int))
     error = simulation_error(
-        probe, random_pulse(random, frequency), scatterers, elements, medium, tolerance_db=tolerance_db
+        probe, random_pulse(random, frequency), scatterers, elements, medium=medium, tolerance_db=tolerance_db
     )
     assert error < tolerance_db
+
+
+def random_probe(random, wavelength):
+    pitch = wavelength * random.uniform(0.5, 1.5)
+    row = {"elements": int(random.choice([6, 16, 40])), "pitch": pitch, "width": pitch * random.uniform(0.6, 1)}
+    height = wavelength * random.uniform(2, 16)
+    focus = [None, height * random.uniform(2, 8)][random.integers(2)]
+    radius = row["elements"] * pitch * random.uniform(0.8, 3)
+    star = np.exp(2j * np.pi * np.arange(10) / 10) * np.tile([1, 0.4], 5) * 2 * wavelength
+    outlines = [
+        np.column_stack([c.real + 5 * k * wavelength, c.imag, 0.2 * k * c.real])
+        for k, c in enumerate([star, star[::2], star[:8:3]])
+    ]
+    return [
+        lambda: simfw.linear_array(**row, height=height, elevation_focus=focus),
+        lambda: simfw.convex_array(**row, height=height, radius=radius, elevation_focus=focus),
+        lambda: simfw.multirow_array(
+            **row,
+            heights=[height / 4, height / 2, height / 4],
+            row_gap=pitch / 10,
+            radius=[None, radius][random.integers(2)],
+            elevation_focus=focus,
+        ),
+        lambda: simfw.matrix_array(
+            columns=11, rows=9, pitch=pitch, width=row["width"], mask=random.random((9, 11)) < 0.8
+        ),
+        lambda: simfw.Round(radius=height / 2, focus=focus),
+        lambda: simfw.polygon_aperture(
+            outlines, elements=[0, 1, 1], weights=[1, 0.5, -1], delays=random.uniform(0, wavelength / 1500, 3)
+        ),
+    ][random.integers(6)]()
+
+
+def random_sequence(random, probe, frequency, wavelength):
+    angles, count = random.uniform(-0.5, 0.5, random.choice([1, 3, 12])), len(probe)
+    delays, weights = random.uniform(-1, 3, (2, count)) / frequency, random.normal(size=(2, count))
+    drives = random.normal(size=(count, 30)) * np.hanning(30)
+    return [
+        lambda: simfw.synthetic_aperture(probe),
+        lambda: simfw.plane_waves(probe, angles, window="hamming"),
+        lambda: simfw.diverging_waves(probe, angles, distance=30 * wavelength),
+        lambda: simfw.focused_beams(probe, angles, focus=50 * wavelength),
+        lambda: simfw.focused_lines(
+            probe, focus=40 * wavelength, elements=min(count, 4) if count > 2 else 1, lines=len(angles)
+        ),
+        lambda: simfw.custom_sequence(probe, delays, weights, waveforms=drives, sampling_frequency=12 * frequency),
+    ][random.integers(6)]()
+
+
+@pytest.mark.parametrize("seed", range(RANDOM_CASES))
+def test_random_apertures_sequences_and_media(seed):
+    random = np.random.default_rng([1, seed])
+    frequency = 10 ** random.uniform(6.3, 7)
+    wavelength = 1540 / frequency
+    probe, responses = random_probe(random, wavelength), [simfw.Gaussian, simfw.BandPass]
+    drives = [
+        simfw.Impulse(),
+        simfw.ToneBurst(frequency=frequency, cycles=random.uniform(1, 6), window="hann"),
+        simfw.Chirp(frequency=frequency, bandwidth=0.7, duration=15 / frequency),
+    ]
+    response, other = (
+        responses[random.integers(2)](frequency=frequency, bandwidth=random.uniform(0.4, 1)) for _ in range(2)
+    )
+    pulse = simfw.Pulse(impulse_response=response, receive_response=other, drive=drives[random.integers(3)])
+    lossy = random.random() < 0.3
+    medium = simfw.Medium(
+        attenuation_db_per_m=lossy * random.uniform(20, 100),
+        attenuation_exponent=random.choice([1, 1.3, 2]) if frequency < 4e6 else 1,
+        baffle=random.choice(["rigid", "soft"]),
+    )
+    count = int(random.choice([1, 3, 30] if lossy else [1, 3, 30, 500]))
+    size = wavelength * 10 ** random.uniform(0, 1.5, 3) * [1, random.choice([0, 0.5]), 1]
+    corner = wavelength * np.array([random.normal(0, 15), random.normal(0, 4), 10 ** random.uniform(0.7, 2.3)])
+    scatterers = simfw.Scatterers(corner + size * random.random((count, 3)), random.normal(size=count))
+    options = {
+        "sequence": random_sequence(random, probe, frequency, wavelength),
+        "receive": random_probe(random, wavelength) if random.random() < 0.25 else None,
+        "medium": medium,
+        "tolerance_db": random.choice([-35, -50, -70]),
+    }
+    assert simulation_error(probe, pulse, scatterers, **options) < options["tolerance_db"]
 
 
 def test_lattice_whose_echoes_cancel(probe, pulse):

@@ -10,7 +10,7 @@ import pytest
         ("probe.pich=1e-4", "probe.pich: there is no such setting; did you mean pitch?"),
         ("+method.gcf.m=2", "method.gcf.m: there is no such setting"),
         ("probe=flat", "probe: 'flat' is none of"),
-        ("probe.pitch=300", "probe.pitch: must be between 1e-06 and 0.05 metres, not 300"),
+        ("probe.pitch=300", "probe.pitch: must be between 1e-06 and 0.1 metres, not 300"),
         ("phantom.x=[nan,0.01]", "phantom.x.0: input should be a finite number"),
         ("phantom.z=[-0.01,0.03]", "phantom.z:"),
         ("regions.outside.x=5e-3", "regions.outside: x from"),

@@ -83,7 +83,7 @@ def test_new_analysis_and_more_realizations_reuse_the_store(command, sweep):
 
 def test_hypoechoic_cyst_follows_the_theory(command, tmp_path):
     changes = [
-        "phantom.cysts.0.contrast_db=-10",
+        "phantom.lesions.0.contrast_db=-10",
         "realizations=4",
         "method=[das]",
         "snr_db=[-9,6]",
