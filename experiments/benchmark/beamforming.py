@@ -45,7 +45,7 @@ class DasWorkload:
         seconds, images = fastest(lambda: simfw.beamform(self.data, scan, f_number=F_NUMBER), repeats)
         return self._per_frame(seconds, images.values.reshape(-1, *scan.shape)[-1])
 
-    def ustb(self, probe: simfw.LinearArray) -> Measurement:
+    def ustb(self, probe: simfw.Array) -> Measurement:
         import pyuff_ustb as uff
         from ustb.enums import Window
         from ustb.midprocess.das import DAS
@@ -53,7 +53,7 @@ class DasWorkload:
         speed, time = float(self.data.sound_speed), self.data.time.values
         origin = uff.Point(distance=0.0, azimuth=0.0, elevation=0.0)
         geometry = np.zeros((7, probe.elements))
-        geometry[0], geometry[5], geometry[6] = probe.centers[:, 0], probe.width, probe.height
+        geometry[0], geometry[5], geometry[6] = probe.centers[:, 0], probe.width, probe.height[0]
         array = uff.LinearArray(N=probe.elements, pitch=probe.pitch, geometry=geometry, origin=origin)
         waves = [
             uff.Wave(

@@ -1,6 +1,7 @@
 """The settings, the order of the workloads, and the table."""
 
 import importlib.util
+import itertools
 import math
 import platform
 from collections.abc import Iterator
@@ -8,7 +9,7 @@ from typing import Annotated
 
 import numpy as np
 import xarray as xr
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 import simfw
 from simfw.compute.threads import cores
@@ -17,10 +18,12 @@ from simfw.report.page import Section
 from simfw.report.table import Table
 from simfw.runs import console
 from simfw.runs.folder import RunFolder
+from simfw.runs.settings import without_carrier
 
-from . import simulation, whole_run
+from . import peers, simulation, whole_run
 from .beamforming import DasWorkload
 from .timing import Measurement, Row, peak_gflops
+from .workloads import SHALLOW, Workload, other_workloads, scene
 
 Count = Annotated[int, Field(ge=1, le=10_000_000)]
 
@@ -28,6 +31,8 @@ Count = Annotated[int, Field(ge=1, le=10_000_000)]
 class SceneSizes(Parameters):
     dense: Count
     sparse: Count
+    line: Count
+    others: Annotated[int, Field(ge=0, le=10_000_000)]
     peer: Count
 
 
@@ -37,7 +42,7 @@ class Pixels(Parameters):
 
 
 class Settings(Parameters):
-    probe: simfw.LinearArray
+    probe: Annotated[simfw.Array, BeforeValidator(without_carrier)]
     pulse: simfw.Pulse
     seed: Seed
     tolerance_db: ToleranceDb
@@ -49,29 +54,43 @@ class Settings(Parameters):
     cyst_sweep_realizations: Annotated[int, Field(ge=0)]
 
 
-def measure(settings: Settings) -> Iterator[Row]:
-    sizes, elements, repeats = settings.scatterers, settings.probe.elements, settings.repeats
-    sequence = simfw.synthetic_aperture(settings.probe)
-    setup = simfw.Simulation(pulse=settings.pulse, sequence=sequence, tolerance_db=settings.tolerance_db)
-    dense, sparse, few = (simulation.scene(count, settings.seed) for count in (sizes.dense, sizes.sparse, sizes.peer))
-    single, plane = (
-        simulation.pymust_transmit(setup, few, plane=plane) if settings.peers else Measurement()
-        for plane in (False, True)
+def main_rows(settings: Settings) -> Iterator[Row]:
+    sizes, probe, repeats = settings.scatterers, settings.probe, settings.repeats
+    dense, sparse, few = (scene(SHALLOW, count, settings.seed) for count in (sizes.dense, sizes.sparse, sizes.peer))
+    matrix, plane = (
+        simfw.Simulation(pulse=settings.pulse, sequence=sequence(probe), tolerance_db=settings.tolerance_db)
+        for sequence in (simfw.synthetic_aperture, simfw.plane_waves)
     )
-
-    def scaled(peer: Measurement, factor: int) -> Measurement:
-        return peer._replace(seconds=peer.seconds * factor)
-
+    one_element, one_wave = (
+        peers.pymust_transmit(setup, few, with_error=True) if settings.peers else Measurement()
+        for setup in (matrix, plane)
+    )
     for scatterers in (sparse, dense):
-        ours, data = simulation.full_matrix(setup, scatterers, repeats)
-        yield Row(
-            f"Full matrix, {len(scatterers):,} scatterers", ours, "PyMUST", scaled(single, elements * len(scatterers))
-        )
-    ours = simulation.plane_wave(setup, dense, repeats)
-    yield Row(f"Plane wave, {len(dense):,} scatterers", ours, "PyMUST", scaled(plane, len(dense)))
+        ours, data = simulation.full_matrix(matrix, scatterers, repeats)
+        yield Row(f"Full matrix, {len(scatterers):,}", ours, "PyMUST", one_element.times(len(probe) * len(scatterers)))
+    yield Row(
+        f"Plane wave, {len(dense):,}",
+        simulation.any_sequence(plane, dense, repeats),
+        "PyMUST",
+        one_wave.times(len(dense)),
+    )
+    line = simulation.cyst_line(sizes.line, settings.seed, settings.tolerance_db, repeats)
+    yield Row(f"calc_scat line, {sizes.line:,}", line, "", Measurement())
     for name, frames in (("DAS, one frame", 1), (f"DAS, per frame of {settings.frames}", settings.frames)):
         das = DasWorkload(data, settings.pixels.x, settings.pixels.z, frames)
-        yield Row(name, das.ours(repeats), "ustb", das.ustb(settings.probe) if settings.peers else Measurement())
+        yield Row(name, das.ours(repeats), "ustb", das.ustb(probe) if settings.peers else Measurement())
+
+
+def other_row(settings: Settings, workload: Workload) -> Row:
+    setup, count, peer = workload.simulation, settings.scatterers.others, Measurement()
+    if settings.peers and workload.peer == "PyMUST":
+        peer = peers.pymust_transmit(setup, scene(workload.box, settings.scatterers.peer, settings.seed))
+    elif settings.peers and importlib.util.find_spec("esdiva"):  # it does not run on every Python
+        peer = peers.esdiva_transmit(setup, scene(workload.box, 5 * settings.scatterers.peer, settings.seed))
+    ours = simulation.any_sequence(setup, scene(workload.box, count, settings.seed), settings.repeats)
+    return Row(
+        workload.name, ours, workload.peer, peer.times(count * len(setup.sequence.transmits(setup.medium)[1].times))
+    )
 
 
 def tabulate(rows: list[Row]) -> Table:
@@ -95,7 +114,11 @@ def run(settings: Settings, folder: RunFolder) -> None:
         raise simfw.InputError(
             "peers: install them with pip install '.[benchmark]' in the checkout, or set peers=false"
         )
-    rows = list(console.track(measure(settings), 5, "Workloads"))
+    if settings.probe.rows > 1 or settings.probe.radius is not None:
+        raise simfw.InputError("probe: the main workloads need a linear array")
+    others = other_workloads(settings.probe, settings.tolerance_db) if settings.scatterers.others else []
+    every = itertools.chain(main_rows(settings), (other_row(settings, workload) for workload in others))
+    rows = list(console.track(every, 6 + len(others), "Workloads"))
     table, gflops = tabulate(rows), peak_gflops()
     values = np.array([[row.ours, row.peer] for row in rows])
     results = xr.Dataset(
@@ -104,12 +127,11 @@ def run(settings: Settings, folder: RunFolder) -> None:
         {"workload": np.array([row.workload for row in rows], object), "tool": np.array(["simfw", "peer"], object)},
     )
     method = (
-        f"The fastest of {settings.repeats} runs, without compilation, on {platform.machine()} "
-        f"with {gflops:.0f} GFLOP/s "
-        f"per core in sgemm. PyMUST runs one transmit on {settings.scatterers.peer} scatterers, "
-        "scaled to the workload. "
-        "Errors are relative L2 against float64 references; PyMUST's is taken after the best filter common to all "
-        "channels, and the plane wave's against the summed full matrix at −70 dB."
+        f"The fastest of {settings.repeats} runs, without compilation, on {platform.machine()} with {gflops:.0f} "
+        "GFLOP/s per core in sgemm. A number after a workload counts its scatterers; the workloads after DAS have "
+        f"{settings.scatterers.others:,}. Simulating peers run one transmit on a few hundred scatterers at their "
+        "default accuracy, and are scaled to the workload. Errors are relative L2: against float64 references for "
+        "the full matrix, DAS and the peers, and otherwise against simfw at −70 dB."
     )
     sections = [Section("Workloads", method, [table])]
     if settings.cyst_sweep_realizations:

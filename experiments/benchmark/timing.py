@@ -16,6 +16,9 @@ class Measurement(NamedTuple):
     seconds: float = math.nan
     error_db: float = math.nan
 
+    def times(self, factor: float) -> "Measurement":
+        return self._replace(seconds=self.seconds * factor)
+
 
 class Row(NamedTuple):
     workload: str

@@ -94,7 +94,7 @@ def choose_band(
 
 def _diffraction(side: Side, frequencies: Floats, positions: Floats, sound_speed: float) -> Floats:
     """Σ |H|² over some elements, without loss, as (scatterer, frequency)."""
-    coarse = Frequencies.of(0, frequencies[-1] / 95, 96, Propagation(sound_speed))
+    coarse = Frequencies.of(0, frequencies[-1] / 95, 96, Propagation(sound_speed), 1e-4)
     points = Points.around(positions.mean(axis=0), positions)
     orders = ample_orders(side, positions, frequencies[-1] / sound_speed)
     energy = energy_over_elements(element_responses(side, orders, side.sample_near(points.reference), points, coarse))

@@ -77,7 +77,7 @@ def _survey(box: Floats, side: SideModel, wavenumber: float) -> tuple[int, float
 def _side_cost(side: SideModel, rank: int, count: int, frequencies: float) -> float:
     """Finding H, with the trial that picks the virtual elements."""
     trial = side.elements * rank * (150 + 2.5 * rank) if rank < side.elements else 0
-    return max(count, 16) * rank * frequencies * 1.6 * side.node_cost + trial + 4e5 + 2e3 * side.elements
+    return max(count, 16) * rank * frequencies * 1.6 * side.node_cost + trial + 7e5 + 3e3 * side.elements
 
 
 @kernel

@@ -14,7 +14,7 @@ from simfw.acoustics.costs import CostModel, SideModel
 from simfw.acoustics.record import Record
 from simfw.acoustics.response import Frequencies, Orders, Points
 from simfw.acoustics.side import Side
-from simfw.acoustics.trials import Trial, ample_orders, representatives
+from simfw.acoustics.trials import Trial, ample_orders, lowest_orders, representatives
 from simfw.acoustics.views import Approximation, Bulk, approximate
 from simfw.acoustics.virtual_elements import VirtualElements
 from simfw.acquisition.medium import Propagation
@@ -77,7 +77,7 @@ class Plan(NamedTuple):
         def side_model(side: Side) -> SideModel:
             typical = ample_orders(side, positions[:: max(len(positions) // 8, 1)].copy(), wavenumber)
             nodes = math.prod(typical) / 5 * len(side.surface.instances[0]) / len(side.surface)
-            return SideModel.of(side, speed, (0.2 + 0.02 * nodes) * (6 if self.propagation.is_lossy else 1))
+            return SideModel.of(side, speed, (0.25 + 0.028 * nodes) * (2.5 if self.propagation.is_lossy else 1))
 
         model = CostModel(
             (side_model(self.sides[0]), side_model(self.sides[-1])),
@@ -96,15 +96,20 @@ class Plan(NamedTuple):
         bulks = [Bulk.of(side, cell.box, speed) for side in self.sides]
         shared = self.sides_alike and not any(bulk.delays_vary for bulk in bulks)
         trial, delivered = self._trial(cell, positions)
-        found = [
-            approximate(bulk, trial, self.band.high / speed, self.budget, rank < len(bulk.distances))
-            for bulk, rank in zip(bulks[: 1 if shared else 2], cell.ranks, strict=False)
-        ] * (2 if shared else 1)
+        found: list[Approximation] = []
+        for bulk, rank in zip(bulks, cell.ranks, strict=False):
+            if found and self.sides_alike:
+                orders = found[0].orders
+            else:
+                ample = ample_orders(bulk.side, trial.points.positions, self.band.high / speed)
+                orders = lowest_orders(bulk.side, trial, ample, self.budget.quadrature)
+            try_virtual = rank < len(bulk.distances)
+            found.append(found[0] if found and shared else approximate(bulk, trial, orders, self.budget, try_virtual))
 
         spans = [self._span(bulk) for bulk in bulks]
         duration = sum(float((last - first).max()) for first, last in spans) + window.before + window.after
         size = fft.next_fast_len(math.ceil(duration * rate + 1))
-        frequencies = Frequencies.of(self.record.lowest, rate / size, size, self.propagation)
+        frequencies = Frequencies.of(self.record.lowest, rate / size, size, self.propagation, self.budget.precision)
         # The short trace is centred on the echo; each leg moves it by its share.
         lead = ((size - 1) / rate + window.before - window.after) / (2 * len(bulks))
         legs = [
@@ -139,7 +144,7 @@ class Plan(NamedTuple):
         if self.propagation.is_lossy:
             loss = self.propagation.gamma(fine).real * sum(nearest)
             arriving = between_edges(energy * np.exp(-2 * (loss - loss.min())))
-        frequencies = Frequencies.of(edges[0] + step / 2, step, size, self.propagation)
+        frequencies = Frequencies.of(edges[0] + step / 2, step, size, self.propagation, self.budget.precision)
         return Trial(Points.around(cell.box.mean(axis=0), few), frequencies, arriving, self.sides_alike), delivered
 
     def _span(self, bulk: Bulk) -> tuple[Floats, Floats]:

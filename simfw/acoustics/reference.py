@@ -11,10 +11,10 @@ from numpy.typing import ArrayLike
 from scipy.spatial.distance import cdist
 
 from simfw.acoustics.response import Orders
-from simfw.acquisition.patches import Nodes
 from simfw.acoustics.side import Side
 from simfw.acoustics.simulate import AMPLITUDE_SCALE, Simulation
 from simfw.acoustics.trials import ample_orders
+from simfw.acquisition.patches import Nodes
 from simfw.acquisition.scatterers import Scatterers
 from simfw.acquisition.surface import Surface
 from simfw.compute.jit import kernel

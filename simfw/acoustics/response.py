@@ -16,7 +16,18 @@ from simfw.acoustics.side import Side
 from simfw.acquisition.medium import Propagation
 from simfw.acquisition.surface import Surface
 from simfw.compute.jit import formula, kernel
-from simfw.compute.lanes import LANES, Lanes, load, padded, registers, repeat, store, store_complex
+from simfw.compute.lanes import (
+    LANES,
+    Lanes,
+    highest,
+    load,
+    padded,
+    registers,
+    repeat,
+    store,
+    store_complex,
+    where_below,
+)
 from simfw.compute.phasors import cos_sin, exp
 from simfw.parameters import Complexes, Floats, Integers
 
@@ -24,7 +35,8 @@ LENGTH_UNIT = 1e-6
 """H is in micrometres, which keeps its fourth power within float32."""
 
 _NODES_AT_ONCE = 4  # enough independent recurrences to fill the pipelines, and all fit in registers
-_LONGEST_RECURRENCE = 48  # rounding grows with the square of the number of steps
+_ROUNDING_PER_STEP_SQUARED = 3e-8  # of the recurrence, at worst
+_MOST_TERMS = 40
 _NOTHING = np.empty((0, 0, 0), np.float32)
 
 
@@ -36,18 +48,19 @@ class Orders(NamedTuple):
 
 
 class Frequencies(NamedTuple):
-    """An even grid, and what the medium does at each frequency."""
+    """An even grid, what the medium does at each frequency, and the relative error that the kernel may make."""
 
     first: float
     step: float
     sound_speed: float
     gamma: Complexes  # γ at each; empty in a lossless medium
     size: int
+    precision: float
 
     @classmethod
-    def of(cls, first: float, step: float, size: int, propagation: Propagation) -> "Frequencies":
+    def of(cls, first: float, step: float, size: int, propagation: Propagation, precision: float) -> "Frequencies":
         gamma = propagation.gamma(first + step * np.arange(size)) if propagation.is_lossy else np.empty(0, complex)
-        return cls(float(first), float(step), float(propagation.sound_speed), gamma, int(size))
+        return cls(float(first), float(step), float(propagation.sound_speed), gamma, int(size), float(precision))
 
     @property
     def values(self) -> Floats:
@@ -117,29 +130,32 @@ def _nodes(surface: Surface, orders: Orders, sound_speed: float) -> tuple[Floats
 Triple = tuple[Lanes, Lanes, Lanes]
 Sight = tuple[Triple, Triple, Lanes, Lanes, bool]
 """In an element's frame: the scatterers and the element from the reference, R₀, a further path, a soft baffle."""
+Moment = tuple[int, Lanes, Lanes]
+"""(k, middle, scale): weigh each node by ((R₀ − R − middle) · scale)^k."""
 Wave = tuple[Lanes, Lanes, Lanes, Lanes, Lanes]
 """One node's term at two neighbouring frequencies (real, imaginary, real, imaginary), and 2 cos(phase step)."""
 
 
 @formula
-def _ray(nodes: Floats, node: int, sight: Sight) -> Triple:
-    """A node's amplitude area/(2πR); R₀ − R; and that less the paths that stand for delays."""
-    point, axis, bulk, further, soft = sight
-    dx, dy, dz = point[0] - nodes[node, 0], point[1] - nodes[node, 1], point[2] - nodes[node, 2]
+def _ray(source: Triple, sight: Sight) -> tuple[Triple, Lanes, Lanes]:
+    """From a point of the element to the scatterers: the vector, its length R, and R₀ − R."""
+    point, axis, bulk, _, _ = sight
+    dx, dy, dz = point[0] - source[0], point[1] - source[1], point[2] - source[2]
     x, y, z = axis[0] + dx, axis[1] + dy, axis[2] + dz
     distance = math.sqrt(x * x + y * y + z * z)
     # R₀ − R as (R₀² − R²)/(R₀ + R): a plain difference would lose the phase of deep scatterers.
-    shorter = (dx * (axis[0] + x) + dy * (axis[1] + y) + dz * (axis[2] + z)) / (-bulk - distance)
-    amplitude = nodes[node, 3] / distance
-    if soft:
-        amplitude *= (x * nodes[node, 4] + y * nodes[node, 5] + z * nodes[node, 6]) / distance
-    return amplitude, shorter, shorter - (further + nodes[node, 7])
+    return (x, y, z), distance, (dx * (axis[0] + x) + dy * (axis[1] + y) + dz * (axis[2] + z)) / (-bulk - distance)
 
 
 @formula
-def _start(nodes: Floats, node: int, sight: Sight, first: Lanes, step: Lanes) -> Wave:
-    """The node's term at the wavenumbers ``first`` and first + step."""
-    amplitude, _, lead = _ray(nodes, node, sight)
+def _start(nodes: Floats, node: int, sight: Sight, moment: Moment, first: Lanes, step: Lanes) -> Wave:
+    """area · exp(−2πi κ (R − R₀)) / (2πR) at the wavenumbers κ = ``first`` and first + step."""
+    (x, y, z), distance, shorter = _ray((nodes[node, 0], nodes[node, 1], nodes[node, 2]), sight)
+    amplitude, lead = nodes[node, 3] / distance, shorter - (sight[3] + nodes[node, 7])
+    if sight[4]:
+        amplitude *= (x * nodes[node, 4] + y * nodes[node, 5] + z * nodes[node, 6]) / distance
+    for _ in range(moment[0]):
+        amplitude *= (shorter - moment[1]) * moment[2]
     cos, sin = cos_sin(lead * first)
     real, imag = amplitude * cos, amplitude * sin
     cos, sin = cos_sin(lead * step)
@@ -160,28 +176,66 @@ def _add(sums: Floats, f: int, real: Lanes, imag: Lanes) -> None:
 
 
 @formula
-def _sum_lossless(sums: Floats, nodes: Floats, some: tuple[int, int], sight: Sight, frequencies: Frequencies) -> None:
-    run = math.ceil(frequencies.size / math.ceil(frequencies.size / _LONGEST_RECURRENCE))
+def _take(sums: Floats, f: int, u: Lanes, v: Lanes) -> tuple[Lanes, Lanes]:
+    """The sum times u + iv. It leaves zero behind."""
+    real, imag = load(sums, (f, 0, 0)), load(sums, (f, 1, 0))
+    store(sums, (f, 0, 0), repeat(0))
+    store(sums, (f, 1, 0), repeat(0))
+    return real * u - imag * v, real * v + imag * u
+
+
+@formula
+def _sum_nodes(
+    sums: Floats, nodes: Floats, some: tuple[int, int], sight: Sight, moment: Moment, frequencies: Frequencies
+) -> None:
+    longest = max(int(math.sqrt(frequencies.precision / _ROUNDING_PER_STEP_SQUARED)), 24)
+    run = math.ceil(frequencies.size / math.ceil(frequencies.size / longest))
     step = np.float32(frequencies.step / frequencies.sound_speed)
     for start in range(0, frequencies.size, run):
         first = np.float32((frequencies.first + start * frequencies.step) / frequencies.sound_speed)
-        for node in range(some[0], some[1], _NODES_AT_ONCE):
-            a, b = _start(nodes, node, sight, first, step), _start(nodes, node + 1, sight, first, step)
-            c, d = _start(nodes, node + 2, sight, first, step), _start(nodes, node + 3, sight, first, step)
+        for n in range(some[0], some[1], _NODES_AT_ONCE):
+            a, b = _start(nodes, n, sight, moment, first, step), _start(nodes, n + 1, sight, moment, first, step)
+            c, d = _start(nodes, n + 2, sight, moment, first, step), _start(nodes, n + 3, sight, moment, first, step)
             for f in range(start, min(start + run, frequencies.size)):
                 _add(sums, f, (a[0] + b[0]) + (c[0] + d[0]), (a[1] + b[1]) + (c[1] + d[1]))
                 a, b, c, d = _advance(a), _advance(b), _advance(c), _advance(d)
 
 
 @formula
-def _sum_lossy(sums: Floats, nodes: Floats, some: tuple[int, int], sight: Sight, table: Floats) -> None:
-    """γ is not linear in f, so there is no recurrence. ``table`` has f/c, Im γ/2π and Re γ at each frequency."""
+def _largest(gamma: Complexes) -> float:
+    return float(max(abs(gamma[0]), abs(gamma[-1])))
+
+
+@formula
+def _sum_with_loss(
+    sums: Floats,
+    scratch: Floats,
+    nodes: Floats,
+    some: tuple[int, int],
+    sight: Sight,
+    frequencies: Frequencies,
+    series: Complexes,
+) -> None:
+    """γ is not linear in f, so it has no recurrence. But R varies little over an element, by δ around its middle:
+
+    exp(γ (middle + δ)) = exp(γ·middle) Σ γ^k δ^k / k!, and each power of δ is one more sum without loss.
+    """
+    least, most = repeat(np.inf), repeat(-np.inf)
     for node in range(some[0], some[1]):
-        amplitude, shorter, lead = _ray(nodes, node, sight)
-        for f in range(len(table)):
-            cos, sin = cos_sin(lead * table[f, 0] + shorter * table[f, 1])
-            size = amplitude * exp(shorter * table[f, 2])
-            _add(sums, f, size * cos, size * sin)
+        shorter = _ray((nodes[node, 0], nodes[node, 1], nodes[node, 2]), sight)[2]
+        least, most = where_below(shorter, least, shorter, least), where_below(most, shorter, shorter, most)
+    middle, scale = (least + most) * 0.5, np.float32(_largest(frequencies.gamma))
+    reach, left = highest(most - middle) * scale, 1.0
+    for k in range(_MOST_TERMS):
+        _sum_nodes(scratch, nodes, some, sight, (k, middle, scale), frequencies)
+        for f in range(frequencies.size):
+            _add(sums, f, *_take(scratch, f, series[k, f].real, series[k, f].imag))
+        left *= reach / (k + 1)
+        if left < frequencies.precision:
+            break
+    for f, gamma in enumerate(frequencies.gamma):
+        (cos, sin), size = cos_sin(middle * (gamma.imag / (2 * np.pi))), exp(middle * gamma.real)
+        _add(sums, f, *_take(sums, f, size * cos, size * sin))
 
 
 @kernel
@@ -197,10 +251,12 @@ def _integrate(
     frequencies: Frequencies,
     soft: bool,
 ) -> None:
-    sums, losses = registers(len(out), 2), np.empty((len(frequencies.gamma), 3), np.float32)
-    for f, gamma in enumerate(frequencies.gamma):
-        losses[f, 0] = (frequencies.first + f * frequencies.step) / frequencies.sound_speed
-        losses[f, 1], losses[f, 2] = gamma.imag / (2 * np.pi), gamma.real
+    sums, scratch, gamma = registers(len(out), 2), registers(len(frequencies.gamma), 2), frequencies.gamma
+    series = np.ones((_MOST_TERMS, len(gamma)), np.complex128)
+    for f in range(len(gamma)):
+        scaled = gamma[f] / _largest(gamma)
+        for k in range(1, _MOST_TERMS):
+            series[k, f] = series[k - 1, f] * scaled * (1 / k)
     for e in range(out.shape[1]):
         cos, sin, x, y, z = math.cos(tilts[e]), math.sin(tilts[e]), axes[e, 0], axes[e, 1], axes[e, 2]
         axis = np.float32(cos * x - sin * z), np.float32(y), np.float32(cos * z + sin * x)
@@ -214,12 +270,10 @@ def _integrate(
             if len(steering):
                 u, v, further = u * load(steering, (e, 0, s)), v * load(steering, (e, 0, s)), load(steering, (e, 1, s))
             sight = (across * cos - ahead * sin, up, ahead * cos + across * sin), axis, bulk, further, soft
-            if len(losses):
-                _sum_lossy(sums, nodes, some, sight, losses)
+            if len(gamma):
+                _sum_with_loss(sums, scratch, nodes, some, sight, frequencies, series)
             else:
-                _sum_lossless(sums, nodes, some, sight, frequencies)
+                _sum_nodes(sums, nodes, some, sight, (0, repeat(0), np.float32(0)), frequencies)
             for f in range(len(out)):
-                real, imag = load(sums, (f, 0, 0)), load(sums, (f, 1, 0))
-                store_complex(out, (f, e, s), real * u - imag * v, real * v + imag * u)
-                store(sums, (f, 0, 0), repeat(0))
-                store(sums, (f, 1, 0), repeat(0))
+                real, imag = _take(sums, f, u, v)
+                store_complex(out, (f, e, s), real, imag)

@@ -18,6 +18,17 @@ class VirtualElements(NamedTuple):
     chosen: Integers
     interpolation: Floats | None  # (element, chosen); None where every element is chosen
 
+    def among(self, places: Integers, count: int) -> "VirtualElements":
+        """These stand for the elements at ``places``; each other one of the ``count`` stands for itself."""
+        if len(places) == count:
+            return self
+        if self.interpolation is None:
+            return every_element(count)
+        others, rank = np.delete(np.arange(count), places), len(self.chosen)
+        interpolation = np.zeros((count, rank + len(others)), np.float32)
+        interpolation[places, :rank], interpolation[others, rank + np.arange(len(others))] = self.interpolation, 1
+        return VirtualElements(np.append(places[self.chosen], others), interpolation)
+
 
 def every_element(count: int) -> VirtualElements:
     return VirtualElements(np.arange(count), None)

@@ -82,17 +82,21 @@ def _fit(centers: Floats, paths: Floats) -> tuple[Floats, float, float, float, f
     if size == 0:
         return origin, float(paths[0]), 0.0, 0.0, 0.0
 
+    has_rows = np.ptp(centers[:, 1]) > 0  # one row cannot tell an elevation
+
     def misfit(guess: Floats) -> Floats:
         path, azimuth, elevation, bend = guess
-        wave = Wavefronts.along(origin, np.array([azimuth]), elevation, size / bend if bend else math.inf)
-        # The faint pull to zero settles what the elements leave open, such as the elevation of a single row.
+        wave = Wavefronts.along(origin, np.array([azimuth]), elevation * has_rows, size / bend if bend else math.inf)
+        # The faint pull to zero settles what the elements leave open.
         return np.append(path + (wave.paths(centers)[0] - paths) / size, 1e-5 * guess[1:])
 
     # Start from the paraxial fit: path + u·p − κ|p|²/2, with the wave running along z.
     x, y, z = (centers - origin).T / size
-    path, slope_x, slope_y, bend = np.linalg.lstsq(np.column_stack([x**0, x, y, -(x**2 + y**2) / 2]), paths / size - z)[0]
+    path, slope_x, slope_y, bend = np.linalg.lstsq(np.column_stack([x**0, x, y, -(x**2 + y**2) / 2]), paths / size - z)[
+        0
+    ]
     guess = [path, *np.arcsin(np.clip([slope_x, slope_y], -0.95, 0.95)), bend]
     path, azimuth, elevation, bend = least_squares(misfit, guess, method="lm", x_scale=1.0).x
     if math.cos(azimuth) < 0:  # a flat array cannot tell a wave from its mirror image
         azimuth = math.pi - azimuth
-    return origin, path * size, azimuth, elevation, size / bend if abs(bend) > size / 50 else math.inf
+    return origin, path * size, azimuth, elevation * has_rows, size / bend if abs(bend) > size / 50 else math.inf

@@ -12,7 +12,7 @@ from simfw.compute.phasors import phasor
 from simfw.compute.threads import thread_map
 from simfw.parameters import Complexes, Floats, InputError, Integers, Mask
 
-SILENCE = LANES + 1
+SILENCE = LANES
 """Zeros at each end of a trace: a read that is clamped to the trace finds nothing else."""
 
 

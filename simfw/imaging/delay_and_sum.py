@@ -26,6 +26,8 @@ from simfw.compute.lanes import (
 from simfw.compute.phasors import cos_sin
 from simfw.parameters import Complexes, Floats, Integers
 
+_STRIDE = LANES - 1  # a register of samples spans this many intervals
+
 
 class Legs(NamedTuple):
     """The transmit or the receive half of the journeys to a block's pixels."""
@@ -92,18 +94,11 @@ def _tabulate(
 
 @formula
 def _interpolate(samples: Floats, row: int, start: int, position: Lanes) -> tuple[Lanes, Lanes]:
-    """The trace at start + position, for positions from 0 to below LANES."""
-    start = min(max(start, 0), samples.shape[2] - LANES - 1)
-    fraction = position - math.floor(position)
-    real, next_real = (
-        pick(load(samples, (row, 0, start)), position),
-        pick(load(samples, (row, 0, start + 1)), position),
-    )
-    imag, next_imag = (
-        pick(load(samples, (row, 1, start)), position),
-        pick(load(samples, (row, 1, start + 1)), position),
-    )
-    return real + fraction * (next_real - real), imag + fraction * (next_imag - imag)
+    """The trace at start + position, for positions from 0 to below ``_STRIDE``."""
+    start = min(max(start, 0), samples.shape[2] - LANES)
+    reals, imags, before = load(samples, (row, 0, start)), load(samples, (row, 1, start)), math.floor(position)
+    real, imag, fraction = pick(reals, before), pick(imags, before), position - before
+    return real + fraction * (pick(reals, before + 1) - real), imag + fraction * (pick(imags, before + 1) - imag)
 
 
 @formula
@@ -119,19 +114,14 @@ def _sum_transmits(
     """For one receiver, of which ``back`` has the index, the whole samples and the rest of the delay."""
     sum_real, sum_imag = repeat(0), repeat(0)
     for t in range(senders):
-        row = rows[np.uint64(back[0]), np.uint64(whole[t, 1])]
+        row = np.uint32(rows[np.uint64(back[0]), np.uint64(whole[t, 1])])
         start, position = whole[t, 2] + back[1], load(table, (t, 0, 0)) + back[2]
         real, imag = _interpolate(samples, row, start, position)
-        if reach > LANES:  # only on coarse grids
-            for further in range(LANES, reach, LANES):
-                far_real, far_imag = _interpolate(samples, row, start + further, position)
-                real, imag = (
-                    where_below(position, further, real, far_real),
-                    where_below(position, further, imag, far_imag),
-                )
+        for further in range(_STRIDE, reach, _STRIDE):  # only on coarse grids
+            far_real, far_imag = _interpolate(samples, row, start + further, position - further)
+            real, imag = where_below(position, further, real, far_real), where_below(position, further, imag, far_imag)
         cos, sin = load(table, (t, 1, 0)), load(table, (t, 2, 0))
-        sum_real += real * cos - imag * sin
-        sum_imag += real * sin + imag * cos
+        sum_real, sum_imag = sum_real + real * cos - imag * sin, sum_imag + real * sin + imag * cos
     return sum_real, sum_imag
 
 
@@ -165,7 +155,12 @@ def delay_and_sum(
                         (back_whole[r, 1], back_whole[r, 2], load(back, (r, 0, 0))),
                         r + 1 if one_of_each_pair else senders,
                     )
-                    sum_real, sum_imag = _sum_transmits(traces, rows, outward, outward_whole, count, receiver, reach)
+                    if reach <= _STRIDE:  # with a constant reach, the compiler drops the inner loop
+                        sum_real, sum_imag = _sum_transmits(traces, rows, outward, outward_whole, count, receiver, 0)
+                    else:
+                        sum_real, sum_imag = _sum_transmits(
+                            traces, rows, outward, outward_whole, count, receiver, reach
+                        )
                     cos, sin = load(back, (r, 1, 0)), load(back, (r, 2, 0))
                     real, imag = sum_real * cos - sum_imag * sin, sum_real * sin + sum_imag * cos
                     if out.shape[2] > 1:

@@ -32,9 +32,11 @@ def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
 
 
 def show(table: Table) -> None:
-    shown = RichTable(title=table.title, box=box.SIMPLE_HEAD, title_justify="left", collapse_padding=True)
+    shown = RichTable(
+        title=table.title, box=box.SIMPLE_HEAD, title_justify="left", collapse_padding=True, pad_edge=False
+    )
     for position, column in enumerate(table.columns):
-        shown.add_column(column, justify="right" if position else "left", overflow="fold")
+        shown.add_column(column, justify="right" if position else "left", overflow="fold", no_wrap=not position)
     for row in table.rows:
         shown.add_row(*row)
     Console(markup=False, highlight=False).print(shown)

@@ -15,12 +15,12 @@ from simfw.imaging.scans import Scan, linear_scan, sector_scan
 from simfw.parameters import Axis, Parameters, SamplingFrequency, ToleranceDb
 
 
-def _without_carrier(probe: Any) -> Any:
+def without_carrier(probe: Any) -> Any:
     """A probe's config also names its carrier, which the pulse configs refer to."""
     return {key: value for key, value in probe.items() if key != "carrier"} if isinstance(probe, dict) else probe
 
 
-ConfiguredProbe = Annotated[AnyProbe, BeforeValidator(_without_carrier)]
+ConfiguredProbe = Annotated[AnyProbe, BeforeValidator(without_carrier)]
 # Names go into figures and spreadsheets, where anything but a word might be taken for a formula.
 ConfiguredMethods = dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], ConfiguredMethod]
 

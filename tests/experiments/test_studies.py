@@ -128,7 +128,7 @@ def test_aperture_gain(command, tmp_path):
 def test_benchmark_measures_errors(command, tmp_path):
     sizes = [
         "probe.elements=24",
-        "scatterers={dense:300,sparse:20,peer:5}",
+        "scatterers={dense:300,sparse:20,line:200,others:0,peer:5}",
         "pixels={x:20,z:40}",
         "frames=2",
         "repeats=1",

@@ -97,7 +97,7 @@ def test_zones_go_by_each_elements_own_distance(dynamic):
     expected = 0
     for point, traces in zip(points, each, strict=True):
         r = np.linalg.norm(point - centers, axis=1)
-        foci = [1e-3, 0, 0] + np.outer(r, [np.sin(0.1), 0, np.cos(0.1)])
+        foci = np.array([1e-3, 0, 0]) + np.outer(r, [np.sin(0.1), 0, np.cos(0.1)])
         own = (r - np.linalg.norm(foci - centers, axis=1)) / 1540 if dynamic else np.where(r < 16e-3, *delays)
         expected += delayed(traces, own) * np.where(r < 14e-3, *weights)
     crowd = np.repeat(points, 50, axis=0), np.repeat(amplitudes, 50) / 50
