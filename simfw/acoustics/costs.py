@@ -21,6 +21,7 @@ class SideModel(NamedTuple):
     columns: int
     rows: int
     elements: int
+    is_lattice: bool
     beams: int  # 0 if each element is a channel
     node_cost: float  # nanoseconds per element, scatterer and frequency
 
@@ -35,7 +36,16 @@ class SideModel(NamedTuple):
             paths = np.where(firing.weights != 0, firing.delays * sound_speed, np.nan)[np.ix_(few, some)]
         columns, rows = (len(np.unique(side.centers[:, axis].round(7))) for axis in (0, 1))
         return cls(
-            side.centers[some], side.boxes[some], paths, duration * sound_speed, columns, rows, count, beams, node_cost
+            side.centers[some],
+            side.boxes[some],
+            paths,
+            duration * sound_speed,
+            columns,
+            rows,
+            count,
+            side.lattice is not None,
+            beams,
+            node_cost,
         )
 
 
@@ -61,7 +71,7 @@ def _survey(box: Floats, side: SideModel, wavenumber: float) -> tuple[int, float
             lowest[axis], highest[axis] = min(lowest[axis], cosine), max(highest[axis], cosine)
     # One virtual element per cycle of phase that the cell's extent sweeps along the array, and some.
     x, y, z = (highest - lowest) * (box[1] - box[0]) * wavenumber
-    rank = min(side.columns, 0.9 * (x + z) + 11) * min(side.rows, 0.9 * (y + z) + 8)
+    rank = min(side.columns, 0.9 * (x + z) + (11 if side.rows == 1 else 7)) * min(side.rows, 0.9 * (y + z) + 7)
     least, most = path_spread(box, side.centers, side.boxes)
     longest = 0.0
     for paths in side.firing_paths:
@@ -76,7 +86,7 @@ def _survey(box: Floats, side: SideModel, wavenumber: float) -> tuple[int, float
 @kernel
 def _side_cost(side: SideModel, rank: int, count: int, frequencies: float) -> float:
     """Finding H, with the trial that picks the virtual elements."""
-    trial = side.elements * rank * (150 + 2.5 * rank) if rank < side.elements else 0
+    trial = side.elements * rank * (150 + 2.5 * rank) if rank < side.elements and not side.is_lattice else 0
     return max(count, 16) * rank * frequencies * 1.6 * side.node_cost + trial + 7e5 + 3e3 * side.elements
 
 

@@ -12,7 +12,7 @@ from simfw.acoustics.budget import Budget
 from simfw.acoustics.cells import Cell, divide
 from simfw.acoustics.costs import CostModel, SideModel
 from simfw.acoustics.record import Record
-from simfw.acoustics.response import Frequencies, Orders, Points
+from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import Trial, ample_orders, lowest_orders, representatives
 from simfw.acoustics.views import Approximation, Bulk, approximate
@@ -40,6 +40,8 @@ class Leg(NamedTuple):
     shifts: Complexes | None  # (channel, frequency), applied after it
 
     def responses(self, points: Points, frequencies: Frequencies) -> Complexes:
+        if self.virtual.ghosts is not None:
+            return element_responses(self.virtual.ghosts, self.orders, self.virtual.chosen, points, frequencies)
         return self.bulk.responses(self.orders, self.virtual.chosen, points, frequencies)
 
     def beamed(self, responses: Complexes) -> Complexes:
@@ -127,7 +129,8 @@ class Plan(NamedTuple):
     def _trial(self, cell: Cell, positions: Floats) -> tuple[Trial, Floats]:
         """The trial, and the share of the pulse's energy around each of its frequencies."""
         nearest = [distance_ranges(cell.box, side.boxes)[0].min() for side in self.sides]
-        rank = max((r for r, side in zip(cell.ranks, self.sides, strict=False) if r < len(side.elements)), default=0)
+        tried = zip(cell.ranks, self.sides, strict=False)
+        rank = max((math.isqrt(r) if side.lattice else r for r, side in tried if r < len(side.elements)), default=0)
         # Seen from nearby, a cell's scatterers differ more, and the outermost no longer vouch for the rest.
         nearby = math.dist(*cell.box) > 0.6 * min(nearest)
         count = 128 if nearby or rank > 100 else 64 if rank > 32 or len(positions) <= 64 else 32

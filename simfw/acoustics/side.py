@@ -1,7 +1,8 @@
 """A side of the journey: the transmitting or the receiving elements, and how they are driven or summed."""
 
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import cached_property
+from typing import NamedTuple
 
 import numpy as np
 
@@ -10,6 +11,15 @@ from simfw.acoustics.zones import Zones
 from simfw.acquisition.firing import Firing
 from simfw.acquisition.surface import Surface
 from simfw.parameters import Floats, Integers
+
+
+class Lattice(NamedTuple):
+    """The full grid that a matrix array's elements lie on, gaps included."""
+
+    side: "Side"
+    shape: tuple[int, int]  # (row, column)
+    rows: Integers  # of the array's own elements
+    columns: Integers
 
 
 @dataclass(frozen=True, eq=False)
@@ -61,6 +71,22 @@ class Side:
         even = np.linspace(0, len(self.elements) - 1, 8).round().astype(int)
         hardest = np.flatnonzero(np.isin(self.elements, self.surface.hardest_elements))
         return np.unique(np.concatenate([even, self.centers.argmin(axis=0), self.centers.argmax(axis=0), hardest]))
+
+    @cached_property
+    def lattice(self) -> Lattice | None:
+        surface, (x, y, z) = self.surface, self.centers.T
+        if surface.tilts.any() or np.ptp(surface.designs) or np.ptp(z):
+            return None
+        (_, in_row, rows), (_, in_column, columns) = (
+            np.unique(v.round(9), return_index=True, return_inverse=True) for v in (y, x)
+        )
+        if min(len(in_row), len(in_column)) < 10 or len(in_row) * len(in_column) > 30 * len(x):
+            return None
+        centers = np.stack(np.broadcast_arrays(x[in_column], y[in_row, None], z[0]), axis=-1).reshape(-1, 3)
+        full = replace(
+            surface, centers=centers, tilts=np.zeros(len(centers)), designs=np.full(len(centers), surface.designs[0])
+        )
+        return Lattice(Side.of(full, self.soft_baffle), (len(in_row), len(in_column)), rows, columns)
 
     def sample_near(self, point: Floats) -> Integers:
         return np.union1d(self.sample, ((self.centers - point) ** 2).sum(axis=1).argmin())

@@ -10,7 +10,7 @@ from simfw.acoustics.budget import Budget
 from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import Trial
-from simfw.acoustics.virtual_elements import VirtualElements, choose_virtual_elements, every_element
+from simfw.acoustics.virtual_elements import VirtualElements, choose_on_lattice, choose_virtual_elements, every_element
 from simfw.parameters import Complexes, Floats, Integers, Mask
 
 
@@ -66,7 +66,10 @@ def approximate(bulk: Bulk, trial: Trial, orders: Orders, budget: Budget, try_vi
     count, smooth = len(bulk.distances), np.flatnonzero(~bulk.jumps)
     responses = bulk.responses(orders, np.arange(count), trial.points, trial.frequencies)
     virtual = every_element(count)
-    if try_virtual and len(smooth):
+    if try_virtual and bulk.side.lattice is not None:
+        if not bulk.delays_vary:
+            virtual = choose_on_lattice(bulk.side.lattice, trial, orders, budget.interpolation)
+    elif try_virtual and len(smooth):
         tried = responses if len(smooth) == count else responses[:, smooth]
         virtual = choose_virtual_elements(tried, trial.weigh(tried), budget.interpolation).among(smooth, count)
     return Approximation(orders, virtual, responses)

@@ -10,13 +10,19 @@ from typing import NamedTuple
 
 import numpy as np
 
+from simfw.acoustics.response import Orders, element_responses
+from simfw.acoustics.side import Lattice, Side
+from simfw.acoustics.trials import Trial
 from simfw.compute.jit import kernel
 from simfw.parameters import Complexes, Floats, Integers
+
+_WORTHWHILE = 0.85  # with a larger share of the elements, interpolating costs more than it saves
 
 
 class VirtualElements(NamedTuple):
     chosen: Integers
     interpolation: Floats | None  # (element, chosen); None where every element is chosen
+    ghosts: Side | None = None  # what ``chosen`` counts in, if not the side's own elements
 
     def among(self, places: Integers, count: int) -> "VirtualElements":
         """These stand for the elements at ``places``; each other one of the ``count`` stands for itself."""
@@ -39,12 +45,36 @@ def choose_virtual_elements(responses: Complexes, weights: Floats, budget: float
     _, elements, scatterers = responses.shape
     weighted = responses.transpose(1, 0, 2) * np.sqrt(weights).astype(np.float32)
     samples = np.ascontiguousarray(weighted).reshape(elements, -1).view(np.float32)
-    most = int(0.85 * elements)  # past this, interpolating costs more than it saves
+    most = int(_WORTHWHILE * elements)
     chosen, coefficients = _pivoted_gram_schmidt(samples, scatterers, budget / 2, most + 1)
     if len(chosen) > most:
         return every_element(elements)
     interpolation = coefficients.T @ np.linalg.inv(coefficients[:, chosen].T)
     return VirtualElements(chosen, interpolation.astype(np.float32))
+
+
+def choose_on_lattice(lattice: Lattice, trial: Trial, orders: Orders, budget: float) -> VirtualElements:
+    """For a matrix array: some rows times some columns. Two small decompositions cost far less than a large one."""
+    grid = np.arange(math.prod(lattice.shape)).reshape(lattice.shape)
+
+    def along(lines: Integers, own: Integers) -> tuple[Integers, Floats]:
+        """The first, the middle and the last line are tried together, as if they were more frequencies."""
+        three = [
+            element_responses(lattice.side, orders, line, trial.points, trial.frequencies)
+            for line in lines[[0, len(lines) // 2, -1]]
+        ]
+        found = choose_virtual_elements(
+            np.concatenate(three), np.concatenate([trial.weigh(h) / 3 for h in three]), budget / 3
+        )
+        return found.chosen, (
+            np.eye(lines.shape[1], dtype=np.float32) if found.interpolation is None else found.interpolation
+        )[own]
+
+    (rows, in_y), (columns, in_x) = along(grid.T, lattice.rows), along(grid, lattice.columns)
+    if len(rows) * len(columns) > _WORTHWHILE * len(lattice.rows):
+        return every_element(len(lattice.rows))
+    interpolation = (in_y[:, :, None] * in_x[:, None, :]).reshape(len(in_y), -1)
+    return VirtualElements(grid[np.ix_(rows, columns)].ravel(), interpolation, lattice.side)
 
 
 @kernel

@@ -119,7 +119,7 @@ def random_probe(random, wavelength):
             elevation_focus=focus,
         ),
         lambda: simfw.matrix_array(
-            columns=11, rows=9, pitch=pitch, width=row["width"], mask=random.random((9, 11)) < 0.8
+            columns=24, rows=14, pitch=pitch, width=row["width"], mask=random.random((14, 24)) < 0.8
         ),
         lambda: simfw.Round(radius=height / 2, focus=focus),
         lambda: simfw.polygon_aperture(
@@ -176,6 +176,18 @@ def test_random_apertures_sequences_and_media(seed):
         "tolerance_db": random.choice([-35, -50, -70]),
     }
     assert simulation_error(probe, pulse, scatterers, **options) < options["tolerance_db"]
+
+
+@pytest.mark.parametrize("tolerance_db", [-50, -70])
+def test_dense_scene_under_a_sparse_matrix_array(tolerance_db):
+    random = np.random.default_rng(4)
+    probe = simfw.matrix_array(columns=28, rows=24, pitch=300e-6, width=270e-6, mask=random.random((24, 28)) < 0.7)
+    scatterers, pulse = (
+        cloud(random, [0, -1e-3, 15e-3], [3e-3, 2e-3, 18e-3], 1000),
+        simfw.gaussian_pulse(frequency=3e6, bandwidth=0.6),
+    )
+    sequence = simfw.plane_waves(probe, 0.1)
+    assert simulation_error(probe, pulse, scatterers, sequence=sequence, tolerance_db=tolerance_db) < tolerance_db
 
 
 def test_lattice_whose_echoes_cancel(probe, pulse):

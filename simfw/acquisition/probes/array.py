@@ -90,7 +90,8 @@ class Array(Probe):
         if self.radius is not None:
             tilts, reach = along / self.radius, self.radius + origins[:, 2]
             centers[:, 0], centers[:, 2] = reach * np.sin(tilts), reach * np.cos(tilts) - self.radius
-        return Surface(centers, tilts, rows, self.divided(np.arange(self.rows), 1, 1), self._clearance)
+        designs = rows if self.elevation_focus or len(set(self.height)) > 1 else 0 * rows
+        return Surface(centers, tilts, designs, self.divided(np.arange(designs.max() + 1), 1, 1), self._clearance)
 
     def divided(self, rows: Integers, across: int, along: int) -> Patches:
         """One design for each of the ``rows``, as ``across`` × ``along`` patches with x running fastest."""
