@@ -38,8 +38,9 @@ def pymust_transmit(
     def simulate() -> Complexes:
         settings = pymust.utils.Param()
         settings.update(
-            layout, width=probe.width, height=probe.height[0], radius=probe.radius or np.inf, baffle="rigid", fc=carrier,
-            fs=4 * carrier, bandwidth=60, c=simulation.medium.sound_speed, attenuation=simulation.medium.attenuation_db_per_m / 100,
+            layout, width=probe.width, height=probe.height[0], radius=probe.radius or np.inf, baffle="rigid",
+            fc=carrier, fs=4 * carrier, bandwidth=60, c=simulation.medium.sound_speed,
+            attenuation=simulation.medium.attenuation_db_per_m / 100,
         )  # fmt: skip
         x, y, z = scatterers.positions.T[:, None].copy()
         simus = pymust.simus3 if probe.rows > 1 else pymust.simus

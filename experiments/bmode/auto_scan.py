@@ -10,6 +10,7 @@ from simfw.imaging.scans import Scan
 from simfw.parameters import Floats, Parameters
 
 _MARGIN = 6  # wavelengths around the scatterers
+_MOST_SUMS = 1e13
 _WIDEST_ANGLE = math.pi / 4
 
 
@@ -18,6 +19,17 @@ class AutoScan(Parameters):
 
 
 def covering_scan(simulation: simfw.Simulation, positions: Floats, axial_steps_per_wavelength: int) -> Scan:
+    scan = _around(simulation, positions, axial_steps_per_wavelength)
+    traces = len(simulation.sequence.transmits(simulation.medium)[1].times) * len(simulation.receiver)
+    if (pixels := math.prod(scan.shape)) * traces > _MOST_SUMS:
+        raise simfw.InputError(
+            f"scan: covering the phantom takes {pixels:,} pixels from {traces:,} traces, which would take hours; "
+            "choose scan=linear or scan=sector, or a smaller phantom"
+        )
+    return scan
+
+
+def _around(simulation: simfw.Simulation, positions: Floats, axial_steps_per_wavelength: int) -> Scan:
     probe, scheme = simulation.probe, simulation.sequence.scheme
     wavelength = simulation.medium.sound_speed / simulation.pulse.center_frequency
     size = np.ptp(simulation.receiver.centers, axis=0)

@@ -48,7 +48,11 @@ def gather_echoes(plan: Plan, cells: list[Cell], positions: Floats, amplitudes: 
         return cell_plan._replace(legs=legs), echoes, cell_plan.echo_energy * float(strengths @ strengths)
 
     def add(solved: list[tuple[CellPlan, Complexes, float]]) -> list[float]:
-        thread_map(lambda block: [_expand(block, cell_plan, echoes) for cell_plan, echoes, _ in solved], blocks)
+        def add_to(block: Block) -> None:
+            for cell_plan, echoes, _ in solved:
+                _expand(block, cell_plan, echoes)
+
+        thread_map(add_to, blocks)
         return [energy for _, _, energy in solved]
 
     batches = thread_batches(solve, cells, lambda result: 2 * result[1].nbytes, _BYTES_HELD)
@@ -62,6 +66,20 @@ def scatterer_runs(plan: CellPlan, count: int) -> list[slice]:
     return pieces(count, 16 * (max(_RESPONSES_AT_ONCE // per_scatterer // 16, least) | 1))
 
 
+def point_signals(plan: CellPlan, positions: Floats, bins: int) -> Complexes:
+    """Each point's own signal in a record, (beam, point, sample): the product of the legs' beams, not summed."""
+    points, (first, *others) = Points.around(plan.reference, positions), plan.legs
+    responses = first.responses(points, plan.frequencies)
+    beams, starts = first.beamed(responses), first.starts
+    for leg in others:
+        beams = beams * leg.beamed(responses if plan.shared else leg.responses(points, plan.frequencies))
+        starts = starts + leg.starts
+    short = fft.ifft(np.multiply(beams.transpose(1, 2, 0), plan.window, order="C"), overwrite_x=True)
+    signals = np.zeros((*short.shape[:2], bins), np.complex64)
+    add_short_traces(signals, short, np.repeat(starts[:, None], len(positions), axis=1))
+    return signals
+
+
 def _product(plan: CellPlan, positions: Floats, amplitudes: Floats) -> Complexes:
     """Between the two legs' beams or virtual elements, as (transmit, receive, frequency)."""
     outward, back = plan.legs
@@ -73,7 +91,7 @@ def _product(plan: CellPlan, positions: Floats, amplitudes: Floats) -> Complexes
         there = outward.responses(points, plan.frequencies)
         here = there if plan.shared else back.responses(points, plan.frequencies)
         total += outward.beamed(there) @ back.beamed(here).transpose(0, 2, 1)
-    return np.multiply(np.transpose(total, (1, 2, 0)), plan.window, order="C")
+    return np.asarray(np.multiply(np.transpose(total, (1, 2, 0)), plan.window, order="C"))
 
 
 def _expand(block: Block, plan: CellPlan, echoes: Complexes) -> None:

@@ -11,10 +11,10 @@ from simfw.acoustics.band import choose_band, edges
 from simfw.acoustics.boxes import distance_ranges
 from simfw.acoustics.budget import Budget
 from simfw.acoustics.cells import Cell, total_cost
-from simfw.acoustics.echoes import gather_echoes, scatterer_runs
+from simfw.acoustics.echoes import gather_echoes, point_signals, scatterer_runs
 from simfw.acoustics.plan import Plan, Strategy
-from simfw.acoustics.record import Record, TimeAxis, add_short_traces
-from simfw.acoustics.response import LENGTH_UNIT, Points
+from simfw.acoustics.record import Record, TimeAxis
+from simfw.acoustics.response import LENGTH_UNIT
 from simfw.acoustics.side import Side
 from simfw.acoustics.traces import spectra, write_channels, write_fired
 from simfw.acquisition.medium import Propagation
@@ -150,19 +150,11 @@ class Problem:
 
         def solve(cell: Cell) -> float:
             cell_plan = plan.for_cell(cell, positions[cell.members])
-            starts = sum(leg.starts for leg in cell_plan.legs) + np.zeros(len(out), np.int64)
             for some in scatterer_runs(cell_plan, len(cell.members)):
-                members = cell.members[some]
-                points, short = Points.around(cell_plan.reference, positions[members]), cell_plan.window[:, None, None]
-                for k, leg in enumerate(cell_plan.legs):
-                    if k == 0 or not cell_plan.shared:
-                        responses = leg.responses(points, cell_plan.frequencies)
-                    short = short * leg.beamed(responses)
-                signals = np.zeros((len(out), len(members), plan.record.bins), np.complex64)
-                traces = fft.ifft(np.ascontiguousarray(short.transpose(1, 2, 0)), overwrite_x=True)
-                add_short_traces(signals, traces, np.repeat(starts[:, None], len(members), axis=1))
-                out[:, members] = plan.record.traces(spectra(signals, response))
-            return cell_plan.echo_energy * len(cell.members) / len(out) ** (len(plan.sides) - 1)
+                signals = point_signals(cell_plan, positions[cell.members[some]], plan.record.bins)
+                out[:, cell.members[some]] = plan.record.traces(spectra(signals, response))
+            # Of all the pairs of beams, only those of equal number are formed.
+            return cell_plan.echo_energy * len(cell.members) / (len(out) if len(plan.sides) == 2 else 1)
 
         return _shortfall_db(out, sum(thread_map(solve, plan.cells(positions))) * unit_energy)
 

@@ -58,10 +58,11 @@ def reference_responses(
 
     def response(element: Integers) -> Complexes:
         own = patches.owners == surface.designs[element]
-        rays = positions[:, None] - surface.place(points[own].reshape(1, -1, 3), element)
-        distances = np.linalg.norm(rays, axis=-1)
+        (sources,) = surface.place(points[own].reshape(1, -1, 3), element)
+        distances = cdist(positions, sources)
         amplitudes = (areas[own] * patches.weights[own, None]).ravel() / (2 * np.pi * distances)
         if simulation.medium.baffle == "soft":
+            rays = positions[:, None] - sources
             amplitudes *= (rays * surface.turn(normals[own].reshape(1, -1, 3), element)).sum(axis=-1) / distances
         delays = distances / speed + np.repeat(patches.delays[own], areas.shape[1])
         return _sum_of_rays(amplitudes, delays * frequencies[1], distances, gamma, len(frequencies))
@@ -129,8 +130,10 @@ def _sum_of_rays(amplitudes: Floats, turns: Floats, distances: Floats, gamma: Co
         for k in range(count):
             if len(gamma):
                 out[k, s] = np.sum((real + 1j * imag) * np.exp(-gamma[k] * distances[s]))
-            else:
-                out[k, s] = complex(real.sum(), imag.sum())
+            real_sum = imag_sum = 0.0
             for n in range(len(cos)):
+                real_sum, imag_sum = real_sum + real[n], imag_sum + imag[n]
                 real[n], imag[n] = real[n] * cos[n] + imag[n] * sin[n], imag[n] * cos[n] - real[n] * sin[n]
+            if not len(gamma):
+                out[k, s] = complex(real_sum, imag_sum)
     return out

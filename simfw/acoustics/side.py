@@ -39,7 +39,7 @@ class Side:
         """Leaves out the elements that add nothing to a sum."""
         used = np.ones(len(surface), bool)
         if firing is not None:
-            used = firing.weights.any(axis=0) & (zones is None or zones.weights.values.any(axis=0))
+            used &= firing.weights.any(axis=0) & (zones is None or zones.weights.values.any(axis=0))
             firing = firing.of(np.flatnonzero(used))
         return cls(surface, np.flatnonzero(used), soft_baffle, firing, zones)
 

@@ -51,4 +51,4 @@ class Zones(NamedTuple):
     def turning_points(self, near: Floats, far: Floats) -> Floats:
         """The distances, (element, n), between which each element's delay only rises."""
         around = np.concatenate([[0, np.inf], self.thresholds, np.nextafter(self.thresholds, -np.inf)])
-        return np.clip(around, near[:, None], far[:, None])
+        return np.asarray(np.clip(around, near[:, None], far[:, None]))

@@ -159,7 +159,8 @@ class CustomTransmits(Scheme):
             raise InputError("sequence: waveforms and sampling_frequency go together")
         if np.abs(self.delays.values).max() > 0.01:
             raise InputError("sequence.delays: they are in seconds, and end at 0.01")
-        firing = Firing(*(given[name][..., 0] * np.ones((count, 1)) for name in ("weights", "delays")))
+        weights, delays = (given[name][..., 0] * np.ones((count, 1)) for name in ("weights", "delays"))
+        firing = Firing(weights, delays)
         if self.sampling_frequency is not None:
             # A sample has an area of 1/rate, and scales an impulse drive.
             waveforms = given["waveforms"] / (self.sampling_frequency * IMPULSE_AREA)

@@ -90,7 +90,7 @@ def calc_scat_multi(th1: int, th2: int, points: ArrayLike, amplitudes: ArrayLike
 
 @_calculation
 def calc_scat_all(th1: int, th2: int, points: ArrayLike, amplitudes: ArrayLike, dec_factor: int) -> Traces:
-    """Every pair of elements, the receiver running fastest, at fs/``dec_factor``. Delays and apodization do not apply."""
+    """Every pair of elements, the receiver running fastest, at fs/``dec_factor``. There are no delays or weights."""
     transmit, receive = SESSION[th1], SESSION[th2]
     alone = (
         _driven(transmit, Firing(np.eye(len(transmit)), np.zeros((len(transmit),) * 2))) if transmit.waveforms else None

@@ -102,7 +102,7 @@ def _elements(aperture: Aperture, element_no: ArrayLike) -> Integers:
     numbers = vector(element_no, "element_no")
     if not np.isin(numbers, np.arange(1, len(aperture) + 1)).all():
         raise InputError(f"element_no must be whole numbers from 1 to {len(aperture)}")
-    return numbers.astype(int) - 1
+    return np.asarray(numbers.astype(int) - 1)
 
 
 def _set_sub_elements(aperture: Aperture, target: Floats, elements: Integers, rows: Floats) -> None:

@@ -4,7 +4,7 @@ import numpy as np
 
 from simfw.fieldii.arguments import named_errors
 from simfw.fieldii.state import SESSION, Aperture
-from simfw.parameters import Floats, InputError
+from simfw.parameters import Floats, InputError, Integers
 
 
 @named_errors
@@ -59,7 +59,7 @@ def xdc_show(th: int, info_type: str = "all") -> None:
         print(f"Dynamic focus from {aperture.dynamic[0] * 1e6:g} µs, along {aperture.dynamic[1].round(4)}")
 
 
-def _numbers(owners: Floats) -> Floats:
+def _numbers(owners: Integers) -> Integers:
     """The element, and the position within it."""
     return np.column_stack([owners, np.arange(len(owners)) - np.searchsorted(owners, owners)])
 

@@ -20,11 +20,8 @@ def read_grey(path: str | Path) -> Floats:
             upright = ImageOps.exif_transpose(image)
             if not upright.has_transparency_data:
                 return np.asarray(upright.convert("F"), float)
-            return (
-                np.asarray(upright.convert("RGBA").convert("F"), float)
-                * np.asarray(upright.convert("RGBA"))[..., 3]
-                / 255
-            )
+            colours = upright.convert("RGBA")  # what is transparent does not scatter
+            return np.asarray(np.asarray(colours.convert("F"), float) * np.asarray(colours)[..., 3] / 255)
     except (OSError, ValueError, EOFError, Image.DecompressionBombError) as error:
         raise InputError(f"cannot read {path} as an image: {error}") from error
 

@@ -12,6 +12,7 @@ import numpy as np
 from simfw.parameters import Floats, InputError
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+−]?\d+)?")
+_COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")  # a spreadsheet's #DIV/0! or ##### is none
 
 
 class Table(NamedTuple):
@@ -48,7 +49,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
     lines = [(k, line) for k, line in enumerate(text.splitlines(), start=1) if line.strip(' \t,;|"\x1a')]
-    data = [line for _, line in lines if not line.lstrip().startswith("#")]
+    data = [line for _, line in lines if not _COMMENT.match(line)]
     if not data:
         raise InputError("it is empty")
     # A comma comes late, since it may also be the decimal mark.
@@ -69,10 +70,10 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     header = None
     rows: list[tuple[int, list[str]]] = []
     for number, line in lines:
-        row = cells(line.lstrip("# "))
+        row = cells(line.lstrip("# ") if _COMMENT.match(line) else line)
         if is_header(row) and header in (None, row):
             header, rows = row, rows if header else []
-        elif not line.lstrip().startswith("#"):
+        elif not _COMMENT.match(line):
             rows.append((number, row))
     if not rows:
         raise InputError("it has no rows of numbers")

@@ -18,7 +18,7 @@ class ArrayOutline(NamedTuple):
 
     @classmethod
     def of(cls, centers: Floats) -> "ArrayOutline":
-        pitch = float(KDTree(centers).query(centers, 2)[0][:, 1].min()) if len(centers) > 1 else 0.0
+        pitch = float(np.asarray(KDTree(centers).query(centers, 2)[0])[:, 1].min()) if len(centers) > 1 else 0.0
         low, high = centers.min(axis=0), centers.max(axis=0)
         return cls(len(centers), pitch, (low + high) / 2, (high - low)[:2] + pitch)
 
@@ -56,7 +56,7 @@ class Aperture(Parameters):
     def weights(
         self, array: ArrayOutline, centers: Floats, origins: Floats, directions: Floats, depths: Floats
     ) -> Floats:
-        """(line, element, depth), for the elements at ``centers`` and the lines from ``origins`` along ``directions``."""
+        """(line, element, depth), for elements at ``centers`` and lines from ``origins`` along ``directions``."""
         shape = len(origins), len(centers), len(depths)
         if self.f_number is None and self.width is None and self.elements is None:
             offsets, halves = (centers - array.middle).T[:2, None], array.size[:, None] / 2

@@ -1,8 +1,9 @@
 """RF or IQ traces at baseband, at a rate at which linear interpolation is accurate."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
+from numpy.typing import NDArray
 from scipy import fft
 
 from simfw.acquisition.channel_data import Geometry
@@ -41,7 +42,7 @@ def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_r
         given_length
     )
 
-    def resampled(traces: Floats) -> Complexes:
+    def resampled(traces: NDArray[Any]) -> Complexes:
         if is_iq:
             spectrum, half = fft.fft(traces), (min(given_length, length) - 1) // 2
             resized = np.zeros((len(traces), length), np.complex64)

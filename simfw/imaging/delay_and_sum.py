@@ -93,7 +93,7 @@ def _tabulate(
 
 
 @formula
-def _interpolate(samples: Floats, row: int, start: int, position: Lanes) -> tuple[Lanes, Lanes]:
+def _interpolate(samples: Floats, row: np.uint32, start: int, position: Lanes) -> tuple[Lanes, Lanes]:
     """The trace at start + position, for positions from 0 to below ``_STRIDE``."""
     start = min(max(start, 0), samples.shape[2] - LANES)
     reals, imags, before = load(samples, (row, 0, start)), load(samples, (row, 1, start)), math.floor(position)

@@ -31,6 +31,7 @@ def test_tables_as_people_save_them(tmp_path, text):
         ("x;y;z;a\n0;0;0.02;1,234\n", "one decimal mark"),
         ("x,y,z,a\n0,0,0.02,1\n0,,0.02,1\n", "line 3: '' is not a number"),
         ("x,y,z,a\n0,0,0,02,1\n", "line 2 has 5 values"),
+        ("x,y,z,a\n#DIV/0!,0,0.02,1\n0,0,0.02,1\n", "line 2: '#DIV/0!' is not a number"),
         ("0,0.02,1\n", "neither a header"),
         ("x,y,z,strength\n0,0,0.02,5\n", "'strength', but no amplitude"),
         ("x (in),y,z,a\n0,0,0.02,5\n", "the unit is not"),
