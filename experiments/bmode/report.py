@@ -28,7 +28,7 @@ def with_depth_gain(image: xr.DataArray) -> xr.DataArray:
     if len(level) < 8:
         return image
     fit = np.polynomial.Polynomial.fit(level[depth].values, np.log(level.values), 3)
-    return image / xr.DataArray(np.exp(fit(image[depth].values.clip(*fit.domain))), dims=depth)
+    return image / xr.DataArray(np.exp(fit(image[depth].values.clip(*fit.domain))), dims=[depth])
 
 
 def planes(image: xr.DataArray) -> list[xr.DataArray]:
