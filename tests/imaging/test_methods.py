@@ -48,7 +48,6 @@ def pair_products(s):
         (simfw.GCF(form="textbook", m0=2), lambda s: low_share(s, len(s), 2)),
         (simfw.DMAS(), pair_products),
     ],
-    ids=repr,
 )
 def test_pixelwise_methods(block, method, definition):
     signals, weights = block
