@@ -64,6 +64,8 @@ def choose_band(
     tilts *= np.exp(-np.minimum(2 * np.outer(paths, propagation.gamma(frequencies).real), 300))
     # The most that the journey raises each frequency's share of an echo. Distance and angle favour low ones.
     tilt = (tilts / (tilts @ energy)[:, None]).max(axis=0)
+    for side in sides:
+        tilt *= _coherence(side, frequencies, float(frequencies @ energy))
     low, high = edges(frequencies, energy * tilt, budget.band)
     inside = (frequencies >= low) & (frequencies <= high)
 
@@ -99,6 +101,14 @@ def _diffraction(side: Side, frequencies: Floats, positions: Floats, sound_speed
     orders = ample_orders(side, positions, frequencies[-1] / sound_speed)
     energy = energy_over_elements(element_responses(side, orders, side.sample_near(points.reference), points, coarse))
     return np.stack([np.interp(frequencies, coarse.values, column + 1e-30) for column in energy.T])
+
+
+def _coherence(side: Side, frequencies: Floats, center: float) -> Floats:
+    """Long waves from all the elements of a beam add up in phase, also where its short waves do not."""
+    if side.firing is None:
+        return np.ones(1)
+    dimensions = np.count_nonzero(np.ptp(side.centers[:, :2], axis=0))
+    return np.asarray(np.clip((center / (frequencies + 1.0)) ** (2 * dimensions), 1, len(side.elements)))
 
 
 def _widened_for_loss(candidate: _Candidate, propagation: Propagation, path: float, allowed: float) -> Window:

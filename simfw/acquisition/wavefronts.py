@@ -92,9 +92,8 @@ def _fit(centers: Floats, paths: Floats) -> tuple[Floats, float, float, float, f
 
     # Start from the paraxial fit: path + u·p − κ|p|²/2, with the wave running along z.
     x, y, z = (centers - origin).T / size
-    path, slope_x, slope_y, bend = np.linalg.lstsq(np.column_stack([x**0, x, y, -(x**2 + y**2) / 2]), paths / size - z)[
-        0
-    ]
+    terms = np.column_stack([x**0, x, y, -(x**2 + y**2) / 2])
+    path, slope_x, slope_y, bend = np.linalg.lstsq(terms, paths / size - z)[0]
     guess = [path, *np.arcsin(np.clip([slope_x, slope_y], -0.95, 0.95)), bend]
     path, azimuth, elevation, bend = least_squares(misfit, guess, method="lm", x_scale=1.0).x
     if math.cos(azimuth) < 0:  # a flat array cannot tell a wave from its mirror image

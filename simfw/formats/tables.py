@@ -54,7 +54,7 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
         raise InputError("it is empty")
     # A comma comes late, since it may also be the decimal mark.
     middle = data[(2 * len(data)) // 3]
-    delimiter = next((mark for mark in "\t;|" if middle.count(mark) > 1), None)
+    delimiter = next((mark for mark in "\t;|" if mark in middle), None)
     if delimiter is None and not all(map(_NUMBER.fullmatch, middle.split())):
         delimiter = ","
 

@@ -56,6 +56,7 @@ class Polygons(Probe):
         areas = signs[:, None] * nodes.areas
         moments = [np.bincount(owners, (areas * axis).sum(axis=1)) for axis in np.moveaxis(nodes.positions, -1, 0)]
         centers = np.column_stack(moments) / np.bincount(owners, areas.sum(axis=1))[:, None]
+        centers = centers.round(12)  # so that the elements of one row have one y
         weights, delays = self._per_polygon(self.weights, 1.0)[source], self._per_polygon(self.delays, 0.0)[source]
         patches = Patches(quadrilaterals(corners - centers[owners, None]), owners, signs * weights, delays)
         boxes = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
