@@ -1,4 +1,5 @@
 from . import fieldii as fieldii
+from . import texture as texture
 from .acoustics.fields import emitted_pressure as emitted_pressure
 from .acoustics.fields import pulse_echo as pulse_echo
 from .acoustics.fields import spatial_impulse_response as spatial_impulse_response

@@ -1,6 +1,7 @@
 """Frozen, validated parameters, and the error that bad input raises."""
 
 import hashlib
+import importlib.util
 from contextlib import suppress
 from pathlib import Path
 from typing import Annotated, Any
@@ -18,6 +19,12 @@ Mask = NDArray[np.bool_]
 
 class InputError(ValueError):
     """Input that simfw cannot work with. The message is one line and names the cause."""
+
+
+def require_extra(extra: str, *modules: str) -> None:
+    """Raise, with the install command, unless these modules of an optional extra are there."""
+    if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
+        raise InputError(f"{missing[0]} is not installed; in simfw's checkout, run pip install '.[{extra}]'")
 
 
 class Parameters(BaseModel):

@@ -1,9 +1,17 @@
 """Tables that go to the terminal, the page and CSV alike."""
 
 import csv
-from collections.abc import Sequence
+import re
+from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+
+_FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@＝＋－＠]|[\t\r])")
+
+
+def csv_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
+    """With an apostrophe before each cell that a spreadsheet would run as a formula. Numbers stay numbers."""
+    return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows]
 
 
 @dataclass(frozen=True)
@@ -16,4 +24,4 @@ class Table:
     def write_csv(self, folder: Path) -> None:
         # The byte-order mark makes spreadsheets read it as UTF-8.
         with (folder / f"{self.name}.csv").open("w", encoding="utf-8-sig", newline="") as file:
-            csv.writer(file).writerows([self.columns, *self.rows])
+            csv.writer(file).writerows(csv_rows([self.columns, *self.rows]))

@@ -1,0 +1,1 @@
+"""The perceptual study: its questionnaires, their server and their statistics."""

@@ -1,0 +1,1 @@
+"""Speckle from real images: synthesis, features, inpainting and the realism predictor."""
