@@ -1,6 +1,6 @@
 """Channel data: RF or IQ traces that carry their own geometry as coordinates."""
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -46,8 +46,24 @@ class Geometry(NamedTuple):
     def shape(self) -> tuple[int, int, int]:
         return len(self.wavefronts.times), len(self.elements), len(self.time)
 
-    def label(self, traces: Floats, *leading: str) -> xr.DataArray:
-        """The (*leading, transmit, receive, time) ``traces`` as channel data."""
+    @property
+    def nyquist_zone(self) -> int:
+        """RF lies between this multiple of half the sampling frequency and the next. Above 0 it is band-pass sampled."""
+        halves = 2 * self.center_frequency / self.sampling_frequency
+        if abs(halves - max(round(halves), 1)) < halves / 20:
+            raise InputError(
+                f"data: RF sampled at {self.sampling_frequency:g} Hz folds onto itself at its center_frequency, "
+                f"{self.center_frequency:g} Hz"
+            )
+        return int(halves)
+
+    def rf_frequencies(self, length: int) -> Floats:
+        """What each bin of a real transform of this length stands for. Negative where sampling mirrored the band."""
+        zone = self.nyquist_zone
+        return (np.fft.rfftfreq(length) + (-(zone + 1) if zone % 2 else zone) / 2) * self.sampling_frequency
+
+    def label(self, traces: Any, *leading: str) -> xr.DataArray:
+        """The (*leading, transmit, receive, time) ``traces``, an array or a lazy one, as channel data."""
         origins, *waves = self.wavefronts
         dimensions = (*leading, *DIMENSIONS)
         coordinates = {
@@ -65,7 +81,9 @@ class Geometry(NamedTuple):
             "sound_speed": coordinate((), self.sound_speed, "m/s"),
             "center_frequency": coordinate((), self.center_frequency, "Hz"),
         }
-        return xr.DataArray(traces, coordinates, dimensions, name="rf")
+        if is_iq := traces.dtype.kind == "c":
+            coordinates["modulation_frequency"] = coordinate((), self.modulation_frequency, "Hz")
+        return xr.DataArray(xr.Variable(dimensions, traces), coordinates, name="iq" if is_iq else "rf")
 
 
 def geometry_of(data: xr.DataArray) -> Geometry:

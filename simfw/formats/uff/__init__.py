@@ -1,0 +1,1 @@
+"""The Ultrasound File Format of USTB, through pyuff-ustb."""
