@@ -1,1 +1,1 @@
-dmas: {kind: dmas, carrier: estimated}
+dmas: {kind: dmas, carrier: estimated, edges: null}

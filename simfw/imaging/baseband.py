@@ -11,6 +11,7 @@ from simfw.compute.jit import kernel
 from simfw.compute.lanes import LANES
 from simfw.compute.phasors import phasor
 from simfw.compute.threads import thread_map
+from simfw.imaging.filters import offset_blocker
 from simfw.parameters import Complexes, Floats, InputError, Integers, Mask
 
 SILENCE = LANES
@@ -28,8 +29,7 @@ class Baseband(NamedTuple):
 def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_reciprocal: bool) -> Baseband:
     """The ``wanted`` pairs of each (transmit, receive, time) frame, each plus its reciprocal if asked."""
     given_rate, carrier, is_iq = geometry.sampling_frequency, geometry.center_frequency, np.iscomplexobj(frames[0])
-    if not is_iq and given_rate < 2 * carrier:
-        raise InputError(f"data: RF sampled at {given_rate:g} Hz cannot hold its center_frequency, {carrier:g} Hz")
+    zone = 0 if is_iq else geometry.nyquist_zone
     duration = len(geometry.time)
     given_length = fft.next_fast_len(duration + max(round(4 * given_rate / carrier), 16), real=True)
     ratio = float(np.clip(given_rate, 3.9 * carrier, 6 * carrier)) / given_rate
@@ -42,6 +42,8 @@ def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_r
         given_length
     )
 
+    onset = offset_blocker(geometry, given_length)
+
     def resampled(traces: NDArray[Any]) -> Complexes:
         if is_iq:
             spectrum, half = fft.fft(traces), (min(given_length, length) - 1) // 2
@@ -49,9 +51,12 @@ def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_r
             resized[:, : half + 1], resized[:, -half:] = spectrum[:, : half + 1], spectrum[:, -half:]
             return fft.ifft(resized, norm="forward", overwrite_x=True)
         # The analytic signal, over two, of what lies within half the new rate of the carrier.
-        spectrum = fft.rfft(traces)[:, : length // 2 + round(carrier / rate * length)]
-        spectrum[:, 0] /= 2
-        return fft.ifft(spectrum, length, norm="forward")
+        spectrum = fft.rfft(traces)
+        spectrum[:, : len(onset)] *= onset
+        if zone:
+            lowest = (zone * given_length + 1) // 2
+            spectrum = np.pad(spectrum[:, ::-1].conj() if zone % 2 else spectrum, ((0, 0), (lowest, 0)))
+        return fft.ifft(spectrum[:, : length // 2 + round(carrier / rate * length)], length, norm="forward")
 
     mixer *= 1 if is_iq else 2
     ends = np.cumsum(wanted.sum(axis=1))

@@ -1,7 +1,8 @@
 """From channel data to images, or to the focused data that images are made from."""
 
-from collections.abc import Callable, Iterable
+from collections.abc import Callable, Iterable, Mapping
 from functools import partial
+from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -42,10 +43,10 @@ def beamform(
     chosen, geometry = as_method(method), geometry_of(data)
     frames = _frames(data, scan, bytes_per_pixel=24)
     focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=chosen.needs_only_the_sum)
-    grid = checked_grid(scan.depths, geometry.wavelength, focuser.array, [chosen])
+    grid = checked_grid(scan.axes, geometry, [chosen])
     images = [
         image
-        for _, baseband in focuser.prepare(frames.data)
+        for _, baseband in focuser.prepare(frames.variable)
         for image in images_of(partial(focuser.focus, baseband), focuser.blocks, [chosen], grid)
     ]
     return _label(np.stack(images), frames, scan, "image")
@@ -74,22 +75,38 @@ def focus(
         block = focuser.focus(baseband, lines)
         signals[some, :, lines, block.receivers], weights[:, lines, block.receivers] = block.signals, block.weights
 
-    for some, baseband in focuser.prepare(frames.data):
+    for some, baseband in focuser.prepare(frames.variable):
         thread_map(partial(fill, some, baseband), focuser.blocks)
     weight = coordinate((*scan.axes, "receive"), weights.reshape(*scan.shape, -1), "1")
     return _label(signals, frames, scan, "focused", "receive").assign_coords(weight=weight)
 
 
-def check_imaging(geometry: Geometry, scan: Scan, aperture: Aperture, methods: Iterable[Method]) -> None:
+def check_imaging(geometry: Geometry, scan: Scan, aperture: Apertures, methods: Iterable[Method]) -> None:
     """Raise now for what ``beamform`` would refuse on data of this geometry."""
     _require_room(1, scan, 24)
-    checked_grid(
-        scan.depths, geometry.wavelength, Focuser(geometry, scan, aperture, aperture, summed=False).array, methods
-    )
+    Focuser(geometry, scan, *_apertures(None, None, aperture), summed=False)
+    checked_grid(scan.axes, geometry, methods)
 
 
-def checked_grid(depths: Floats, wavelength: float, array: ArrayOutline, methods: Iterable[Method]) -> Grid:
-    grid = Grid.of(depths, wavelength, array.elements, array.is_single_row)
+class Receiver(NamedTuple):
+    """The part of the geometry that focused data still has."""
+
+    elements: Floats
+    sound_speed: float
+    center_frequency: float
+
+
+def checked_grid(axes: Mapping[Any, xr.Variable], receiver: Geometry | Receiver, methods: Iterable[Method]) -> Grid:
+    """``axes`` are the image's, with the one along the lines first."""
+
+    def step(axis: xr.Variable) -> float:
+        steps = np.diff(axis.values)
+        return float(steps.mean()) if len(steps) > 0 and np.ptp(steps) < 1e-2 * steps[0] else np.nan
+
+    array, depths, speed = ArrayOutline.of(receiver.elements), next(iter(axes.values())), receiver.sound_speed
+    lateral = step(axes["x"]) if list(axes) == ["z", "x"] else np.nan
+    wavelength = speed / receiver.center_frequency
+    grid = Grid(step(depths), wavelength, array.elements, array.is_single_row, lateral, speed, depths.size)
     for method in methods:
         method.check(grid)
     return grid
@@ -126,17 +143,19 @@ def _require_room(frames: int, scan: Scan, bytes_per_pixel: int) -> None:
 
 
 def _frames(data: xr.DataArray, scan: Scan, bytes_per_pixel: int) -> xr.DataArray:
-    """The data in memory, with its leading dimensions first."""
+    """The data with its leading dimensions first."""
     frames = data.transpose(..., *DIMENSIONS)
     if frames.size == 0:
         raise InputError("data: there are no frames")
     _require_room(int(np.prod(frames.shape[:-3])), scan, bytes_per_pixel)
-    return frames.compute()
+    return frames
 
 
 def _label(values: Image, frames: xr.DataArray, scan: Scan, name: str, *trailing: str) -> xr.DataArray:
     leading = frames.dims[:-3]
-    coordinates = {key: c for key, c in frames.coords.variables.items() if set(c.dims) <= {*leading, *trailing}}
+    coordinates = {
+        key: c.compute() for key, c in frames.coords.variables.items() if set(c.dims) <= {*leading, *trailing}
+    }
     coordinates.pop("modulation_frequency", None)  # the image has its carrier back
     shape = (*frames.shape[:-3], *scan.shape, *(frames.sizes[dimension] for dimension in trailing))
     return xr.DataArray(

@@ -4,6 +4,7 @@ from collections.abc import Iterator
 from typing import NamedTuple
 
 import numpy as np
+import xarray as xr
 
 from simfw.acquisition.channel_data import Geometry
 from simfw.compute.lanes import padded
@@ -80,13 +81,13 @@ class Focuser:
             len(self.scan.depths), len(self.scan.origins), self.array.elements // (4 if self.summed else 1)
         )
 
-    def prepare(self, frames: Floats) -> Iterator[tuple[slice, Baseband]]:
-        """The (..., transmit, receive, time) frames, a few at a time, with their place in the flattened list."""
+    def prepare(self, frames: xr.Variable) -> Iterator[tuple[slice, Baseband]]:
+        """The (..., transmit, receive, time) frames, read a few at a time, with their place in the flattened list."""
         indices = list(np.ndindex(frames.shape[:-3]))
         at_once = int(np.clip(_BASEBAND_SAMPLES_AT_ONCE // (self._pairs.sum() * frames.shape[-1]), 1, 16))
         for some in pieces(len(indices), at_once):
             baseband = to_baseband(
-                [frames[k] for k in indices[some]], self.geometry, self._pairs, add_reciprocal=self._reciprocal
+                [frames[k].values for k in indices[some]], self.geometry, self._pairs, add_reciprocal=self._reciprocal
             )
             if not self.summed and baseband.peak and not 1e-12 < baseband.peak < 1e13:
                 raise InputError(

@@ -7,8 +7,7 @@ import xarray as xr
 from numpy.typing import ArrayLike
 
 from simfw.acquisition.channel_data import coordinate
-from simfw.imaging.apertures import ArrayOutline
-from simfw.imaging.beamform import checked_grid, images_of
+from simfw.imaging.beamform import Receiver, checked_grid, images_of
 from simfw.imaging.focusing import Block, line_blocks, span
 from simfw.imaging.methods import MethodLike, as_method
 from simfw.imaging.methods.base import power
@@ -56,10 +55,9 @@ def _envelopes(
     focused: xr.DataArray, methods: Mapping[str, MethodLike], noise: xr.DataArray | None, gain: float
 ) -> xr.DataArray:
     dimensions, (depths, *_, receivers) = _image_dimensions(focused), focused.shape
-    wavelength = focused.sound_speed.item() / focused.center_frequency.item()
-    chosen = [as_method(method) for method in methods.values()]
-    array = ArrayOutline.of(np.column_stack([focused[f"element_{axis}"] for axis in "xyz"]))
-    grid = checked_grid(focused[dimensions[0]].values, wavelength, array, chosen)
+    chosen, elements = list(map(as_method, methods.values())), [focused[f"element_{axis}"] for axis in "xyz"]
+    receiver = Receiver(np.column_stack(elements), focused.sound_speed.item(), focused.center_frequency.item())
+    grid = checked_grid({axis: focused[axis].variable for axis in dimensions}, receiver, chosen)
     signals, weights = (part.values.reshape(depths, -1, receivers) for part in (focused, focused.weight))
     noises = None if noise is None else noise.values.reshape(signals.shape)
 

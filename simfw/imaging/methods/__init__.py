@@ -1,25 +1,38 @@
 """The beamforming methods, one to a file."""
 
 from collections.abc import Callable
-from typing import Annotated, get_args
+from typing import Annotated, Any, get_args
 
-from pydantic import Field
+from pydantic import BeforeValidator, Field
 
 from simfw.imaging.methods.base import FunctionMethod, Image, Method
 from simfw.imaging.methods.cf import CF
+from simfw.imaging.methods.compounding import Compounding
 from simfw.imaging.methods.das import DAS
 from simfw.imaging.methods.dmas import DMAS
 from simfw.imaging.methods.gcf import GCF
+from simfw.imaging.methods.loc import LOC
+from simfw.imaging.methods.mv import MV, EigenspaceMV
 from simfw.imaging.methods.pcf import PCF
 from simfw.imaging.methods.s_das import SDAS
 from simfw.imaging.methods.slsc import SLSC
-from simfw.parameters import Complexes, Floats, InputError
+from simfw.imaging.methods.smoothed_das import SmoothedDAS
+from simfw.imaging.methods.user import UserMethod
+from simfw.parameters import InputError
 
-_BuiltIn = DAS | SDAS | CF | PCF | GCF | DMAS | SLSC
+_BuiltIn = DAS | SDAS | CF | PCF | GCF | DMAS | SLSC | MV | EigenspaceMV | Compounding | SmoothedDAS | LOC
 METHODS: dict[str, type[Method]] = {method.model_fields["kind"].default: method for method in get_args(_BuiltIn)}
 
-ConfiguredMethod = Annotated[_BuiltIn, Field(discriminator="kind")]
-MethodLike = str | Method | Callable[[Complexes, Floats], Image]
+
+def _with_kind(method: Any) -> Any:
+    """A config may give just the name of a built-in method, or that of the user's function."""
+    if isinstance(method, str):
+        method = {"kind": method} if method.isidentifier() else {"function": method}
+    return {"kind": "function"} | method if isinstance(method, dict) and "function" in method else method
+
+
+ConfiguredMethod = Annotated[_BuiltIn | UserMethod, Field(discriminator="kind"), BeforeValidator(_with_kind)]
+MethodLike = str | Method | Callable[..., Image]
 
 
 def as_method(method: MethodLike) -> Method:

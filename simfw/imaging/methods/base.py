@@ -1,5 +1,6 @@
 """What a beamforming method is."""
 
+import inspect
 from abc import abstractmethod
 from collections.abc import Callable
 from typing import Any, ClassVar, NamedTuple
@@ -20,12 +21,13 @@ class Grid(NamedTuple):
     wavelength: float
     elements: int
     is_single_row: bool = True
+    lateral_step: float = np.nan  # metres between lines; NaN unless they are one plane of x that rises evenly
+    sound_speed: float = np.nan
+    depths: int = 1  # their number
 
-    @classmethod
-    def of(cls, depths: Floats, wavelength: float, elements: int, is_single_row: bool = True) -> "Grid":
-        steps = np.diff(depths)
-        even = len(steps) > 0 and np.ptp(steps) < 1e-2 * steps[0]
-        return cls(float(steps.mean()) if even else np.nan, wavelength, elements, is_single_row)
+    def odd_steps(self, wavelengths: float) -> int:
+        """A length as USTB counts it for axial kernels: in depths, both ends included, and then made odd."""
+        return (round(wavelengths * self.wavelength / self.axial_step) + 1) | 1
 
     def require_single_row(self, method: str) -> None:
         if not self.is_single_row:
@@ -58,12 +60,13 @@ class Method(Parameters):
 
 
 class FunctionMethod(Method):
-    """A plain function of ``signals`` and ``weights``."""
+    """A plain function of ``signals`` and ``weights``, and of ``grid`` if it has such an argument."""
 
-    function: Callable[[Complexes, Floats], Image]
+    function: Callable[..., Image]
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        image = np.asarray(self.function(signals, weights))
+        wanted = {"grid": grid} if "grid" in inspect.signature(self.function).parameters else {}
+        image = np.asarray(self.function(signals, weights, **wanted))
         if image.shape != signals.shape[:2]:
             raise InputError(
                 f"method: must reduce a block of {signals.shape} to {signals.shape[:2]}, not {image.shape}"

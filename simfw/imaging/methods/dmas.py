@@ -1,15 +1,15 @@
 """Filtered delay, multiply and sum, of Matrone, Savoia, Caliano and Magenes."""
 
-from typing import Literal
+from typing import Literal, Self
 
 import numpy as np
+from pydantic import model_validator
 from scipy import fft
 
 from simfw.imaging.methods.base import Grid, Image, Method
-from simfw.parameters import Complexes, Floats, InputError
+from simfw.parameters import Complexes, Floats, Frequency, InputError
 
-# In multiples of the carrier: the filter's cut-offs, the width of its slopes, and where the upper one ends.
-_CUTOFFS, _SLOPE, _TOP = np.array([1.625, 2.625]), 0.25, 2.75
+_EDGES = np.array([1.5, 1.75, 2.5, 2.75])  # of the filter's two slopes, in multiples of the carrier
 _SMOOTHING_BINS = 26
 
 
@@ -17,18 +17,31 @@ class DMAS(Method):
     """Σ_{m<n} q_m q_n with q = sign(r) √|r| and r = Re s, band-passed about twice the carrier; analytic.
 
     The carrier is the pulse's centre frequency or, as in the paper, estimated from each frame's spectrum.
+    ``edges`` sets the filter in hertz instead: where its lower slope starts and ends, and then its upper one.
     """
 
     kind: Literal["dmas"] = "dmas"
     carrier: Literal["nominal", "estimated"] = "nominal"
+    edges: tuple[Frequency, Frequency, Frequency, Frequency] | None = None
+
+    @model_validator(mode="after")
+    def _edges_fit(self) -> Self:
+        if self.edges is not None and (self.carrier != "nominal" or np.diff(self.edges).min() < self.edges[3] / 1000):
+            raise InputError("edges must rise, and go with carrier=nominal")
+        return self
 
     def check(self, grid: Grid) -> None:
         grid.require_even_depths("DMAS")
-        if grid.axial_step >= (coarsest := grid.wavelength / (4 * _TOP)):
+        if (top := self._edges(grid)[-1]) >= 0.5:
+            rule = "an eleventh of a wavelength" if self.edges is None else "a quarter wavelength at its last edge"
             raise InputError(
-                f"scan.z: DMAS needs steps under an eleventh of a wavelength, "
-                f"{coarsest:.3g} m, not {grid.axial_step:.3g} m"
+                f"scan.z: DMAS needs steps under {rule}, {grid.axial_step / top / 2:.3g} m, not {grid.axial_step:.3g} m"
             )
+
+    def _edges(self, grid: Grid) -> Floats:
+        """In cycles per depth step."""
+        per_metre = _EDGES / grid.wavelength if self.edges is None else np.array(self.edges) / grid.sound_speed
+        return 2 * grid.axial_step * per_metre
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
         magnitude = np.abs(signals.real)
@@ -42,12 +55,14 @@ class DMAS(Method):
     def finish(self, frame: Image, grid: Grid) -> Image:
         from scipy import signal  # slow to import
 
-        carrier = 2 * grid.axial_step / grid.wavelength  # cycles per depth step
+        edges = self._edges(grid)
         if self.carrier == "estimated":
             frame, spectrum = frame[..., 0], frame[..., 1].mean(axis=1)
-            carrier = min(_middle_of_band(spectrum), 0.5 / _TOP) or carrier
-        taps, beta = signal.kaiserord(60, 2 * _SLOPE * carrier)
-        band_pass = signal.firwin(taps | 1, _CUTOFFS * carrier, window=("kaiser", beta), pass_zero=False, fs=1)
+            if carrier := min(_middle_of_band(spectrum), 0.5 / _EDGES[-1]):
+                edges = _EDGES * carrier
+        slopes = edges.reshape(2, 2)
+        taps, beta = signal.kaiserord(60, 2 * np.diff(slopes).min())
+        band_pass = signal.firwin(taps | 1, slopes.mean(axis=1), window=("kaiser", beta), pass_zero=False, fs=1)
         filtered = signal.fftconvolve(frame, band_pass[:, None].astype(np.float32), mode="same", axes=0)
         return np.asarray(signal.hilbert(filtered, axis=0))
 

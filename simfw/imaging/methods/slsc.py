@@ -30,7 +30,7 @@ class SLSC(Method):
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
         depths, lines, receivers = signals.shape
-        window = min(round(self.kernel_wavelengths * grid.wavelength / grid.axial_step) + 1, 2 * depths) | 1
+        window = min(grid.odd_steps(self.kernel_wavelengths), 2 * depths + 1)
         lags = min(self.lags, receivers - 1)
         width = padded(receivers) + padded(lags)
         rf = np.zeros((lines, depths + 2 * window, width), np.float32)

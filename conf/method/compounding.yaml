@@ -1,0 +1,1 @@
+compounding: {kind: compounding, looks: 3, fraction: 0.5}

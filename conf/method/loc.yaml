@@ -1,0 +1,1 @@
+loc: {kind: loc, kernel_wavelengths: 1}

@@ -1,0 +1,1 @@
+smoothed_das: {kind: smoothed_das, wavelengths: 2}
