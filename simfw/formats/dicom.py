@@ -1,0 +1,130 @@
+"""DICOM's pixels and their spacing, and nothing about the patient.
+
+pydicom's own warnings and errors may quote any part of a file, so none of them is passed on.
+"""
+
+import warnings
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pydicom
+from numpy.typing import NDArray
+from pydicom import pixels, uid
+
+from simfw.formats.grey import FrameStream, full_scale, luminance
+from simfw.parameters import InputError
+
+_TWO_DIMENSIONAL, _CENTIMETRES = 1, 3  # codes of an ultrasound region
+
+
+@contextmanager
+def _discreetly(problem: str) -> Iterator[None]:
+    try:
+        with warnings.catch_warnings(action="ignore"):
+            yield
+    except (InputError, MemoryError):
+        raise
+    except Exception:
+        raise InputError(problem) from None
+
+
+def open_dicom(path: Path) -> FrameStream:
+    with _discreetly("its DICOM header is truncated or damaged"):
+        header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
+        if missing := [name for name in ("Rows", "Columns", "PhotometricInterpretation") if not header.get(name)]:
+            raise InputError(f"it holds no DICOM image, or is truncated: the field {missing[0]} is missing")
+        syntax = header.file_meta.get("TransferSyntaxUID")
+        if syntax and not (syntax in uid.AllTransferSyntaxes and _is_decodable(syntax)):
+            name = syntax.name if syntax in uid.AllTransferSyntaxes else "a private format"
+            raise InputError(
+                f"no decoder is installed for {name}; for JPEG, pip install python-gdcm, or export it uncompressed"
+            )
+        source: Path | pydicom.Dataset = path
+        if not syntax or syntax.is_deflated or header.preamble is None:  # pydicom cannot stream these
+            source = pydicom.dcmread(path, force=True)
+            source.file_meta.TransferSyntaxUID = syntax or uid.ImplicitVRLittleEndian
+        length = int(header.get("NumberOfFrames") or 1)
+        return FrameStream(_frames(source, header, length), length, _spacing(header), _levels(header))
+
+
+def _is_decodable(syntax: uid.UID) -> bool:
+    try:
+        return pixels.get_decoder(syntax).is_available
+    except NotImplementedError:
+        return False
+
+
+def _frames(source: Path | pydicom.Dataset, header: pydicom.Dataset, length: int) -> Iterator[NDArray[Any]]:
+    decoded = pixels.iter_pixels(source)  # turns YBR into RGB
+    for frame in range(length):
+        with _discreetly(f"its DICOM pixel data is missing, truncated or damaged at frame {frame} of {length}"):
+            grey = _grey(next(decoded), header)
+        yield grey
+
+
+def _grey(stored: NDArray[Any], header: pydicom.Dataset) -> NDArray[Any]:
+    if stored.ndim == 3:
+        return luminance(stored)
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        return np.asarray(_palette(header)[stored])
+    if header.PhotometricInterpretation == "MONOCHROME1":  # the least value is white
+        stored = -stored if stored.dtype.kind == "f" else sum(_stored_range(header)) - stored
+    return _rescaled(stored, header)
+
+
+def _palette(header: pydicom.Dataset) -> NDArray[Any]:
+    """The luminance of each stored value. Negative ones index from the end."""
+    low, high = _stored_range(header)
+    return np.roll(luminance(pixels.apply_color_lut(np.arange(low, high + 1), header)[:, :3]), low)
+
+
+def _stored_range(header: pydicom.Dataset) -> tuple[int, int]:
+    count = 2 ** int(header.BitsStored)
+    return (-count // 2, count // 2 - 1) if header.PixelRepresentation else (0, count - 1)
+
+
+def _shared(header: pydicom.Dataset, group: str) -> pydicom.Dataset:
+    """Enhanced multi-frame files keep in a functional group what others keep at the top."""
+    shared = (header.get("SharedFunctionalGroupsSequence") or [pydicom.Dataset()])[0]
+    found: pydicom.Dataset = (shared.get(group) or [header])[0]
+    return found
+
+
+def _rescaled(stored: NDArray[Any], header: pydicom.Dataset) -> NDArray[Any]:
+    if header.get("ModalityLUTSequence"):
+        return pixels.apply_modality_lut(stored, header)
+    rescale = _shared(header, "PixelValueTransformationSequence")
+    slope, intercept = float(rescale.get("RescaleSlope") or 1), float(rescale.get("RescaleIntercept") or 0)
+    return stored if (slope, intercept) == (1, 0) else stored * slope + intercept
+
+
+def _levels(header: pydicom.Dataset) -> tuple[float, float] | None:
+    if "BitsStored" not in header:  # floating-point pixels
+        return None
+    if header.PhotometricInterpretation == "PALETTE COLOR":
+        return full_scale(_palette(header).dtype)
+    black, white = sorted(_rescaled(np.array(_stored_range(header)), header).tolist())
+    return black, white
+
+
+def _spacing(header: pydicom.Dataset) -> tuple[float, float] | None:
+    regions = [
+        region
+        for region in header.get("SequenceOfUltrasoundRegions") or ()
+        if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL
+        and region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == _CENTIMETRES
+    ]
+    if any(
+        region.get("RegionLocationMaxX1", 0) > header.Columns and region.get("RegionLocationMaxY1", 0) > header.Rows
+        for region in regions
+    ):
+        return None  # the pixels were shrunk after the calibration was written
+    stated = [[abs(region.get(f"PhysicalDelta{axis}") or 0) / 100 for axis in "YX"] for region in regions]
+    if not stated and np.size(spacing := _shared(header, "PixelMeasuresSequence").get("PixelSpacing")) == 2:
+        stated = [[float(step) / 1000 for step in spacing]]
+    if not stated or not np.allclose(stated, stated[0], rtol=1e-3, atol=0) or not min(stated[0]) > 0:
+        return None
+    return stated[0][0], stated[0][1]
