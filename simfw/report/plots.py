@@ -55,10 +55,12 @@ def show_image(
 
 
 def show_region(axes: Axes, region: Region, label: str, color: str) -> None:
-    x, z = region.outline()
-    axes.plot(x * 1e3, z * 1e3, color=color, linewidth=1.5)
+    """On axes in millimetres or, if the region is in pixels, in those."""
+    scale = 1e3 if region.units == "m" else 1
+    axes.plot(*np.multiply(region.border(), scale), color=color, linewidth=1.5)
     box = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.2"}
-    axes.text(region.x * 1e3, region.z * 1e3, label, color=color, ha="center", va="center", weight="bold", bbox=box)
+    x, z = np.multiply(region.anchor, scale)
+    axes.text(x, z, label, color=color, ha="center", va="center", weight="bold", bbox=box)
 
 
 def spread(values: xr.DataArray) -> xr.DataArray:
