@@ -13,6 +13,7 @@ from simfw.parameters import Floats, InputError
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+−]?\d+)?")
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")  # a spreadsheet's #DIV/0! or ##### is none
+_MOST_TITLE_LINES = 100
 
 
 class Table(NamedTuple):
@@ -43,6 +44,18 @@ class Table(NamedTuple):
         return np.reshape(values, (-1, len(columns)))
 
 
+def _cells(line: str, delimiter: str | None) -> list[str]:
+    line = line.lstrip("# ") if _COMMENT.match(line) else line
+    try:
+        split = next(csv.reader([line], delimiter=delimiter, skipinitialspace=True), []) if delimiter else line.split()
+    except csv.Error as error:
+        raise InputError(f"it is not a table: {error}") from error
+    cells = [cell.strip() for cell in split]
+    while cells and not cells[-1]:
+        cells.pop()
+    return cells
+
+
 def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     """Skips empty rows, comments after #, and titles above the header."""
     text = path.read_text(encoding="utf-8-sig", errors="replace")
@@ -54,23 +67,17 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
         raise InputError("it is empty")
     # A comma comes late, since it may also be the decimal mark.
     middle = data[(2 * len(data)) // 3]
-    delimiter = next((mark for mark in "\t;|" if mark in middle), None)
-    if delimiter is None and not all(map(_NUMBER.fullmatch, middle.split())):
-        delimiter = ","
-
-    def cells(line: str) -> list[str]:
-        split = (
-            line.split() if delimiter is None else next(csv.reader([line], delimiter=delimiter, skipinitialspace=True))
-        )
-        stripped = [cell.strip() for cell in split]
-        while stripped and not stripped[-1]:
-            stripped.pop()
-        return stripped
+    guess = next((mark for mark in "\t;|" if mark in middle), None)
+    if guess is None and not all(map(_NUMBER.fullmatch, middle.split())):
+        guess = ","
+    # Text in a cell may hold any of the marks, so the header has the last word.
+    top = [line for _, line in lines[:_MOST_TITLE_LINES]]
+    delimiter = next((mark for mark in (guess, *"\t;|,") if any(is_header(_cells(line, mark)) for line in top)), guess)
 
     header = None
     rows: list[tuple[int, list[str]]] = []
     for number, line in lines:
-        row = cells(line.lstrip("# ") if _COMMENT.match(line) else line)
+        row = _cells(line, delimiter)
         if is_header(row) and header in (None, row):
             header, rows = row, rows if header else []
         elif not _COMMENT.match(line):
