@@ -70,6 +70,7 @@ from .imaging.scans import sector_scan as sector_scan
 from .imaging.sweep import form_images as form_images
 from .imaging.sweep import sweep_snr as sweep_snr
 from .metrics import theory as theory
+from .metrics.confidence import bootstrap_interval as bootstrap_interval
 from .metrics.confidence import paired_difference as paired_difference
 from .metrics.contrast import cnr as cnr
 from .metrics.contrast import contrast as contrast

@@ -6,7 +6,9 @@ import xarray as xr
 from simfw.metrics.contrast import cnr, contrast_db
 from simfw.metrics.overlap import gcnr
 from simfw.metrics.regions import Region
-from simfw.parameters import Floats
+from simfw.parameters import Floats, Mask
+
+UNITS = {"contrast_db": "dB", "cnr": "1", "gcnr": "1"}
 
 
 def measure(images: xr.DataArray, inside: Region, outside: Region, *, bins: int | None = None) -> xr.Dataset:
@@ -17,19 +19,18 @@ def measure(images: xr.DataArray, inside: Region, outside: Region, *, bins: int 
     """
     images = (abs(images) if np.iscomplexobj(images) else images).transpose(..., "z", "x")
     in_mask, out_mask = inside.mask(images, "inside").values, outside.mask(images, "outside").values
-
-    def metrics(frame: Floats) -> tuple[float, float, float]:
-        pixels = frame[in_mask], frame[out_mask]
-        limits = None if bins is None else (frame.min(), frame.max())
-        return contrast_db(*pixels), cnr(*pixels), gcnr(*pixels, bins=bins, limits=limits)
-
     values = xr.apply_ufunc(
-        metrics,
+        lambda frame: frame_metrics(frame, in_mask, out_mask, bins),
         images,
         input_core_dims=[["z", "x"]],
         output_core_dims=[[], [], []],
         vectorize=True,
         output_dtypes=[float] * 3,
     )
-    units = {"contrast_db": "dB", "cnr": "1", "gcnr": "1"}
-    return xr.Dataset({name: v.assign_attrs(units=units[name]) for name, v in zip(units, values, strict=True)})
+    return xr.Dataset({name: v.assign_attrs(units=UNITS[name]) for name, v in zip(UNITS, values, strict=True)})
+
+
+def frame_metrics(envelope: Floats, inside: Mask, outside: Mask, bins: int | None) -> tuple[float, float, float]:
+    pixels = envelope[inside], envelope[outside]
+    limits = None if bins is None else (np.nanmin(envelope), np.nanmax(envelope))
+    return contrast_db(*pixels), cnr(*pixels), gcnr(*pixels, bins=bins, limits=limits)

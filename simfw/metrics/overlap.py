@@ -31,10 +31,9 @@ def gcnr(
         return float(np.abs(shares_in - shares_out).sum() / 2)
     if limits is not None:
         raise InputError("limits: they belong to the histogram estimator, so give bins as well")
-    _, difference = _cumulative_difference(first, second)
+    _, difference = cumulative_difference(first, second)
     pairs = len(first) * len(second)
-    noise = _KUIPER_5_PERCENT * math.sqrt(1 / len(first) + 1 / len(second)) * pairs
-    return _sum_of_rises(np.roll(difference, -difference.argmin()), min(noise, float(np.ptp(difference)))) / pairs
+    return float(total_rises(difference[None], kuiper_noise(len(first), len(second)) * pairs)[0] / pairs)
 
 
 def overlap(inside: ArrayLike, outside: ArrayLike, **estimator: Any) -> float:
@@ -49,7 +48,7 @@ def max_success(inside: ArrayLike, outside: ArrayLike, **estimator: Any) -> floa
 
 def optimal_threshold(inside: ArrayLike, outside: ArrayLike) -> float:
     """The pixel value ε₀ at which the rule "≤ ε₀ or above" separates the regions best, eq. (13)."""
-    values, difference = _cumulative_difference(_real(inside, "inside"), _real(outside, "outside"))
+    values, difference = cumulative_difference(_real(inside, "inside"), _real(outside, "outside"))
     return float(values[np.abs(difference).argmax()])
 
 
@@ -82,7 +81,7 @@ def _real(values: ArrayLike, region: str) -> NDArray[Any]:
     return flat
 
 
-def _cumulative_difference(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
+def cumulative_difference(first: NDArray[Any], second: NDArray[Any]) -> tuple[NDArray[Any], Integers]:
     """The distinct values, and D at each. It is scaled by both counts, so that it is exact."""
     first, second = np.sort(first), np.sort(second)
     pooled = np.sort(np.concatenate([first, second]))
@@ -92,18 +91,29 @@ def _cumulative_difference(first: NDArray[Any], second: NDArray[Any]) -> tuple[N
     ) * len(first)
 
 
+def kuiper_noise(first: float, second: float) -> float:
+    """The swing of D that two samples of one distribution, of these sizes, exceed once in twenty times."""
+    return _KUIPER_5_PERCENT * math.sqrt(1 / first + 1 / second)
+
+
 @kernel
-def _sum_of_rises(cycle: Integers, least: float) -> int:
-    """The rises of a closed curve that starts at its lowest point, ignoring swings smaller than ``least``."""
-    total, valley, peak, rising = 0, cycle[0], cycle[0], False
-    for k in range(1, len(cycle) + 1):
-        value = cycle[k] if k < len(cycle) else cycle[0]
-        if rising:
-            peak = max(peak, value)
-            if peak - value >= least:
-                total, valley, rising = total + peak - valley, value, False
-        else:
-            valley = min(valley, value)
-            if value - valley >= least:
-                peak, rising = value, True
-    return total
+def total_rises(cycles: NDArray[Any], noise: float) -> Floats:
+    """The rises of each row, a closed curve. Swings smaller than ``noise`` are ignored, but never the largest."""
+    totals = np.zeros(len(cycles))
+    for row in range(len(cycles)):
+        cycle = cycles[row]
+        start = cycle.argmin()
+        valley = peak = cycle[start]
+        least, rising = min(noise, cycle.max() - valley), False
+        for k in range(start + 1 - len(cycle), start + 1):
+            value = cycle[k]
+            if rising:
+                peak = max(peak, value)
+                if peak - value >= least:
+                    totals[row] += peak - valley
+                    valley, rising = value, False
+            else:
+                valley = min(valley, value)
+                if value - valley >= least:
+                    peak, rising = value, True
+    return totals
