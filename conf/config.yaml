@@ -1,8 +1,11 @@
 defaults:
   - _self_
   - experiment: null
+  - launcher: null
   - override hydra/job_logging: none
   - override hydra/hydra_logging: none
+
+dry_run: false  # true prints the tasks and their cost, and writes nothing
 
 hydra:
   run:
@@ -13,10 +16,14 @@ hydra:
   output_subdir: null
   job:
     name: simfw
+  callbacks:
+    simfw: {_target_: simfw.runs.launches.Launches, resume: false, turns: null}
   help:
     app_name: simfw
     template: |
-      python -m simfw experiment=NAME [GROUP=OPTION ...] [KEY=VALUE ...]
+      python -m simfw experiment=NAME [GROUP=OPTION ...] [KEY=VALUE ...] [--config-dir FOLDER]
+      python -m simfw -m experiment=NAME KEY=VALUE,VALUE ... [launcher=OPTION]     a sweep
+      python -m simfw plot|rerun|resume|store|study --help                         other commands
 
       Groups and their options:
 

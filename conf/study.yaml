@@ -7,4 +7,4 @@ defaults:
   - _self_
 
 seed: 0
-store: outputs/store
+store: outputs/store  # a folder or an fsspec URL; null keeps no channel data

@@ -3,19 +3,16 @@
 import importlib
 import sys
 
-import hydra
-from omegaconf import DictConfig
+from simfw.runs.errors import one_line_errors
 
-from simfw.runs.command import one_line_errors, run_experiment
-
-COMMANDS = {"study": "simfw.study.command"}
+COMMANDS = {
+    "plot": "simfw.runs.sweep_report",
+    "rerun": "simfw.runs.rerun",
+    "resume": "simfw.runs.resume",
+    "store": "simfw.runs.store_command",
+    "study": "simfw.study.command",
+}
 """What is not an experiment. Each module has ``main(arguments)``."""
-
-
-@hydra.main(config_path="pkg://simfw_conf", config_name="config", version_base="1.3")
-def main(config: DictConfig) -> None:
-    with one_line_errors():  # here as well, or Hydra would add a line of its own
-        run_experiment(config)
 
 
 if __name__ == "__main__":
@@ -23,4 +20,4 @@ if __name__ == "__main__":
         if len(sys.argv) > 1 and sys.argv[1] in COMMANDS:
             importlib.import_module(COMMANDS[sys.argv[1]]).main(sys.argv[2:])
         else:
-            main()
+            importlib.import_module("simfw.runs.command").main(sys.argv[1:])

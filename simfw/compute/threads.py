@@ -1,30 +1,32 @@
 """Threads over independent pieces of work. The pieces never depend on the number of cores."""
 
+import sys
 from collections.abc import Callable, Iterable, Iterator
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import contextmanager
 from contextvars import ContextVar
-from functools import cache
+from functools import lru_cache
 from typing import Any, TypeVar
 
-import numba
 from threadpoolctl import ThreadpoolController
 
+from simfw.compute.allocation import given_cores
 from simfw.parameters import InputError
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
 
-_cores: ContextVar[int] = ContextVar("cores", default=numba.config.NUMBA_NUM_THREADS)
+_cores: ContextVar[int] = ContextVar("cores", default=0)
 
 
 def cores() -> int:
-    """The cores in use: all that the process may run on, or ``NUMBA_NUM_THREADS``, or ``use_cores``."""
-    return _cores.get()
+    """The cores in use: all that the process was given, or ``use_cores``."""
+    return _cores.get() or given_cores()
 
 
-@cache
-def _blas() -> Any:
+@lru_cache(maxsize=1)
+def _blas(module_count: int) -> Any:
+    """Found again after any import, which may have brought another BLAS, as SciPy does."""
     return ThreadpoolController()
 
 
@@ -35,7 +37,7 @@ def use_cores(count: int) -> Iterator[None]:
         raise InputError(f"cores: must be at least 1, not {count}")
     previous = _cores.set(count)
     try:
-        with _blas().limit(limits=count):
+        with _blas(len(sys.modules)).limit(limits=count):
             yield
     finally:
         _cores.reset(previous)
@@ -48,7 +50,7 @@ def thread_map(function: Callable[[Item], Result], items: Iterable[Item]) -> lis
     with use_cores(1):
         if workers <= 1:
             return [function(item) for item in items]
-        with ThreadPoolExecutor(workers) as pool:
+        with ThreadPoolExecutor(workers, initializer=_cores.set, initargs=(1,)) as pool:
             return list(pool.map(function, items))
 
 

@@ -3,7 +3,7 @@
 from collections.abc import Iterable, Iterator
 from typing import TypeVar
 
-from rich import box, progress
+from rich import box, filesize, progress
 from rich.console import Console
 from rich.table import Table as RichTable
 
@@ -14,6 +14,11 @@ Item = TypeVar("Item")
 
 def say(text: str) -> None:
     Console().print(text, markup=False, highlight=False, soft_wrap=True)
+
+
+def size(count: float) -> str:
+    """A number of bytes, for reading."""
+    return filesize.decimal(round(count))
 
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:

@@ -52,7 +52,14 @@ def to_files(counts: xr.DataArray, attributes: dict[str, Any]) -> dict[str, byte
     return {name: buffer.to_bytes() for name, buffer in buffers.items()}
 
 
+class _EveryChunk(dict[str, Any]):
+    def __missing__(self, name: str) -> Any:
+        """zarr takes a KeyError to mean a chunk of zeros."""
+        raise (LookupError if "c" in name.split("/")[1:] else KeyError)(name)
+
+
 def from_files(files: dict[str, bytes]) -> xr.DataArray:
-    store = MemoryStore({name: cpu.Buffer.from_bytes(content) for name, content in files.items()})
+    """Raises ``LookupError`` if one is lacking."""
+    store = MemoryStore(_EveryChunk({name: cpu.Buffer.from_bytes(content) for name, content in files.items()}))
     dataset: xr.Dataset = xr.open_zarr(store, mask_and_scale=False, chunks=None, zarr_format=3)
     return dataset["rf"].load()

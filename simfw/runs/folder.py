@@ -1,36 +1,38 @@
 """The folder that a run leaves behind."""
 
-import platform
-from collections.abc import Sequence
-from dataclasses import dataclass
-from importlib.metadata import version
+import tempfile
+from collections.abc import Mapping, Sequence
+from dataclasses import dataclass, field
 from pathlib import Path
+from typing import Any
 
 import xarray as xr
 
-from simfw.acoustics.simulate import SIMULATOR_VERSION
 from simfw.report.page import Section, write_report
 from simfw.report.table import Table
 from simfw.runs import console
 from simfw.runs.encoding import write_zarr
+from simfw.runs.record import RESULTS_FORMAT_VERSION, versions
 
-RESULTS_FORMAT_VERSION = 1
-
-
-def versions() -> dict[str, str]:
-    packages = ("simfw", "numpy", "scipy", "numba", "xarray", "zarr", "hydra-core", "matplotlib")
-    found = {name: version(name) for name in packages}
-    return found | {"simulator": str(SIMULATOR_VERSION), "python": platform.python_version()}
+__all__ = ["RunFolder", "versions"]
 
 
 @dataclass(frozen=True)
 class RunFolder:
     path: Path
     config: str  # resolved, as YAML
+    origin: Mapping[str, Any] = field(default_factory=dict)  # what else it takes to run it again
 
     def save_results(self, results: xr.Dataset) -> None:
+        """Whole or not at all, since zarr would read a chunk that is missing as zeros."""
         record = {"format_version": RESULTS_FORMAT_VERSION, "config": self.config, "versions": versions()}
-        write_zarr(results.assign_attrs(record), self.path / "results.zarr")
+        self.path.mkdir(parents=True, exist_ok=True)
+        with tempfile.TemporaryDirectory(prefix=".results-", dir=self.path) as scratch:
+            target, new = self.path / "results.zarr", Path(scratch, "new")
+            write_zarr(results.assign_attrs({**self.origin, **record}), new)
+            if target.exists():
+                target.rename(new.with_name("old"))
+            new.rename(target)
         (self.path / "config.yaml").write_text(self.config, encoding="utf-8")
 
     def publish(self, title: str, introduction: str, sections: Sequence[Section], summary: Table) -> None:

@@ -37,4 +37,8 @@ class Recipe(Parameters):
         }
 
     def digest(self) -> str:
-        return hashlib.sha256(json.dumps(self.description(), sort_keys=True).encode()).hexdigest()[:24]
+        return digest_of(self.description())
+
+
+def digest_of(description: dict[str, Any]) -> str:
+    return hashlib.sha256(json.dumps(description, sort_keys=True).encode()).hexdigest()[:24]

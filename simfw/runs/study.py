@@ -1,13 +1,15 @@
 """What studies of speckle realizations share: their settings, and the loop over the realizations."""
 
 import math
+import socket
 from collections.abc import Callable
+from contextlib import closing
 from functools import partial
 from typing import Annotated
 
 import numpy as np
 import xarray as xr
-from pydantic import Field
+from pydantic import Field, field_validator
 
 from simfw.acquisition.channel_data import Geometry, coordinate
 from simfw.compute.memory import require_memory
@@ -15,10 +17,13 @@ from simfw.imaging.noise import channel_noise, covariance_root, noise_bins
 from simfw.parameters import Complexes, InputError, Parameters, Seed, load_array
 from simfw.phantoms.speckle import BYTES_PER_SCATTERER, Speckle
 from simfw.runs import console
-from simfw.runs.executors import LocalExecutor
+from simfw.runs.current import current_run
+from simfw.runs.executors import AnyExecutor
+from simfw.runs.journal import Journal
 from simfw.runs.recipe import Recipe
+from simfw.runs.record import versions
 from simfw.runs.settings import Acquisition, LinearScanSettings
-from simfw.runs.store import ChannelStore
+from simfw.runs.store import ChannelStore, fresh
 
 _WORKER_BYTES = 3e8  # Python with numba and xarray loaded
 
@@ -44,8 +49,13 @@ class Study(Acquisition):
     scan: LinearScanSettings
     seed: Seed
     realizations: Annotated[int, Field(ge=1, le=1_000_000)]
-    store: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
-    executor: LocalExecutor
+    store: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None  # None keeps no channel data
+    executor: AnyExecutor
+
+    @field_validator("store")
+    @classmethod
+    def _none_is_no_folder(cls, store: str | None) -> str | None:
+        return None if store in ("none", "None") else store
 
     @property
     def recipe(self) -> Recipe:
@@ -81,18 +91,37 @@ class Study(Acquisition):
 
     def map_realizations(self, analyse: Callable[[xr.DataArray, int], xr.Dataset]) -> list[xr.Dataset]:
         """``analyse(data, k)`` of each realization k, in order; simulating those that the store lacks."""
-        geometry, store, indices = (self.check(), ChannelStore(self.store, self.recipe), range(self.realizations))
-        missing = len(store.missing(indices))
-        store.require_room(missing)
+        task_bytes, recipe, run = self._task_bytes(self.check()), self.recipe, current_run()
+        store = None if self.store is None else ChannelStore(self.store, recipe)
+        journal = None
+        if store is None and run.config is not None:
+            run.journals.append(journal := Journal(run.config, recipe.digest(), len(run.journals)))
+        results = {} if journal is None else journal.read()
+        indices = [k for k in range(self.realizations) if k not in results]
+        if run.dry is not None:
+            workers = self.executor.worker_count(max(len(indices), 1), task_bytes)
+            return [run.dry.plan(recipe, store, analyse, indices, workers, task_bytes)] * self.realizations
+
+        missing = set(indices if store is None else store.missing(indices))
+        if store is None:
+            kept = f"{len(results)} finished earlier; no channel data is kept"
+        else:
+            store.require_room(len(missing))
+            kept = f"{len(indices) - len(missing)} in {store.folder}"
         count = self.phantom.count(self.probe, self.pulse, self.medium)
-        console.say(
-            f"Realizations of {count:,} scatterers: {missing} to simulate, {len(indices) - missing} in {store.folder}"
-        )
-        finished = self.executor.run(partial(_task, store, analyse), indices, self._task_bytes(geometry))
-        results = dict(console.track(finished, len(indices), "Realizations"))
-        if (damaged := sum(simulated for _, simulated in results.values()) - missing) > 0:
+        console.say(f"Realizations of {count:,} scatterers: {len(missing)} to simulate, {kept}")
+        damaged = 0
+        with closing(
+            self.executor.run(partial(_task, _edition(), store or recipe, analyse), indices, task_bytes)
+        ) as tasks:
+            for k, (result, simulated) in console.track(tasks, len(indices), "Realizations"):
+                results[k] = result
+                damaged += simulated and k not in missing
+                if journal is not None:
+                    journal.write(k, result)
+        if damaged:
             console.say(f"{damaged} stored realizations failed their checksums and were simulated again.")
-        return [results[k][0] for k in indices]
+        return [results[k] for k in range(self.realizations)]
 
     def _task_bytes(self, geometry: Geometry) -> float:
         focused = 2 * 12 * self.scan.x.points * self.scan.z.points * len(geometry.elements)
@@ -107,8 +136,17 @@ def stack(results: list[xr.Dataset]) -> xr.Dataset:
     return stacked.assign_coords(realization=realization).transpose(..., "realization")
 
 
+def _edition() -> str:
+    return "simfw {simfw} with simulator {simulator}".format_map(versions())
+
+
 def _task(
-    store: ChannelStore, analyse: Callable[[xr.DataArray, int], xr.Dataset], realization: int
+    edition: str, source: ChannelStore | Recipe, analyse: Callable[[xr.DataArray, int], xr.Dataset], realization: int
 ) -> tuple[xr.Dataset, bool]:
-    data, simulated = store.get(realization)
+    if edition != _edition():
+        raise InputError(f"executor: a worker on {socket.gethostname()} has {_edition()}, and this run {edition}")
+    if isinstance(source, Recipe):
+        data, simulated = fresh(source, realization), True
+    else:
+        data, simulated = source.get(realization, wait=False)
     return analyse(data, realization), simulated

@@ -1,0 +1,176 @@
+"""Tasks in Slurm jobs, which dask-jobqueue submits for the run and cancels after it."""
+
+import getpass
+import math
+import shlex
+import shutil
+import socket
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Callable, Iterator
+from concurrent.futures import BrokenExecutor
+from contextlib import contextmanager
+from pathlib import Path
+from typing import Annotated, Any, Literal
+
+import psutil
+from pydantic import Field
+
+from simfw.parameters import InputError, require_extra
+from simfw.runs import console
+from simfw.runs.current import current_run
+from simfw.runs.dask_executor import is_loopback, on_dask, quieten_dask
+from simfw.runs.tasks import Executor, Workers
+
+_LOOPBACK = "127.0.0.1"
+_DASK_WORKER_BYTES = 3e8
+_QUEUE_POLL_SECONDS = 5
+
+Word = Annotated[str, Field(pattern=r"^[\w.,+-]+$", coerce_numbers_to_str=True)]
+
+
+class SlurmExecutor(Executor):
+    """Up to ``jobs`` jobs of ``cores`` tasks at a time. They connect to this process over TLS, with a key made for it."""
+
+    kind: Literal["slurm"] = "slurm"
+    jobs: Annotated[int, Field(ge=1, le=10_000)] = 1
+    cores: Annotated[int, Field(ge=1, le=1024)] = 1
+    memory_gb: Annotated[float, Field(gt=0, le=100_000)] | None = None  # of each job
+    minutes: Annotated[int, Field(ge=1)] = 60
+    partition: Word | None = None
+    account: Word | None = None
+    interface: str | None = None  # None is loopback
+    directives: tuple[Annotated[str, Field(pattern=r"^-[^\r\n]+$")], ...] = ()
+    setup: tuple[str, ...] = ()
+
+    def worker_count(self, tasks: int, task_bytes: float) -> int:
+        self._job_bytes(task_bytes)
+        return min(self.jobs * self.cores, tasks)
+
+    @contextmanager
+    def start(self, task: Callable[[int], Any], tasks: int, task_bytes: float) -> Iterator[Workers]:
+        require_extra("cluster", "dask_jobqueue", "cryptography")
+        if not shutil.which("sbatch"):
+            raise InputError("executor: slurm needs the command sbatch, which this machine lacks")
+        host, memory, jobs = self._host(), self._job_bytes(task_bytes), min(self.jobs, math.ceil(tasks / self.cores))
+        logs = current_run().folder.absolute() / "slurm"
+        logs.mkdir(parents=True, exist_ok=True)
+        # Only its owner can open this folder, and the nodes find the key there.
+        with tempfile.TemporaryDirectory(dir=logs) as keys, self._cluster(host, memory, logs, Path(keys)) as cluster:
+            from distributed import Client
+
+            with Client(cluster, set_as_default=False) as client, on_dask(client, task) as workers:
+                try:
+                    cluster.sync(_submit, cluster, jobs)
+                except RuntimeError as error:
+                    raise InputError(f"executor: {str(error).rpartition('stderr:')[2]}") from error
+                ids = sorted((job.job_id for job in cluster.workers.values()), key=int)
+                console.say(f"Slurm jobs {', '.join(ids)} are submitted; their logs go to {logs}")
+                yield workers._replace(capacity=_Watch(workers.capacity, ids, logs))
+
+    def _job_bytes(self, task_bytes: float) -> int:
+        needed = _DASK_WORKER_BYTES + self.cores * task_bytes
+        if self.memory_gb is not None and self.memory_gb * 1e9 < needed:
+            raise InputError(f"executor.memory_gb: a job of {self.cores} cores needs about {needed / 1e9:.2g} GB")
+        return int(1.5 * needed if self.memory_gb is None else self.memory_gb * 1e9)
+
+    def _host(self) -> str:
+        """The address to listen on."""
+        interfaces = {
+            name: address.address
+            for name, addresses in psutil.net_if_addrs().items()
+            for address in addresses
+            if address.family == socket.AF_INET
+        }
+        if self.interface is not None:
+            if self.interface not in interfaces:
+                raise InputError(f"executor.interface: {self.interface!r} is none of {', '.join(interfaces)}")
+            return interfaces[self.interface]
+        partition = [f"--partition={self.partition}"] if self.partition else []
+        nodes = map(str.split, _ask("sinfo", "--Node", "--format=%n %o", *partition))
+        here = socket.gethostname().partition(".")[0]
+        if others := [name for name, address in nodes if name.partition(".")[0] != here and not is_loopback(address)]:
+            outward = [name for name, address in interfaces.items() if not is_loopback(address)]
+            raise InputError(
+                f"executor.interface: nodes such as {others[0]} must reach this machine, "
+                f"so name the network that they share, from {', '.join(outward)}"
+            )
+        return _LOOPBACK
+
+    def _cluster(self, host: str, memory: int, logs: Path, keys: Path) -> Any:
+        from dask_jobqueue.slurm import SLURMCluster, SLURMJob
+        from distributed import Security
+
+        quieten_dask()
+        security = Security.temporary()
+        # Dask's limit would count the worker alone, and its status page has no authentication.
+        arguments = ["--memory-limit", "0", "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
+        arguments += ["--host", host] if is_loopback(host) else []
+        for name in ("ca_file", "cert", "key"):
+            (keys / name).write_text(security.get_tls_config_for_role("worker")[name])
+            arguments += [f"--tls-{name.replace('_', '-')}", str(keys / name)]
+
+        class Job(SLURMJob):  # type: ignore[misc]
+            def __init__(self, *positional: Any, security: Any, **options: Any) -> None:
+                """Without the paths that dask-jobqueue would add, since it does not quote them."""
+                super().__init__(*positional, **options)
+
+        output = shlex.quote(str(logs).replace("%", "%%") + "/%j.log")
+        return SLURMCluster(
+            job_cls=Job,
+            job_name="simfw",
+            queue=self.partition,
+            account=self.account,
+            walltime=str(self.minutes),
+            cores=self.cores,
+            memory=memory,
+            job_mem=f"{math.ceil(memory / 2**20)}M",
+            processes=1,
+            nanny=False,
+            python=shlex.quote(sys.executable),
+            job_extra_directives=[f"--output={output}", *self.directives],
+            job_script_prologue=list(self.setup),
+            worker_extra_args=list(map(shlex.quote, arguments)),
+            security=security,
+            shared_temp_directory=str(keys),
+            scheduler_options={"host": host, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
+            silence_logs=False,
+        )
+
+
+async def _submit(cluster: Any, jobs: int) -> None:
+    """Awaited, so that a refusal by sbatch is raised, and not only logged."""
+    cluster.scale(jobs=jobs)
+    await cluster
+
+
+class _Watch:
+    """The workers' capacity, which raises once every job has left the queue."""
+
+    def __init__(self, capacity: Callable[[], int], ids: list[str], logs: Path) -> None:
+        self._capacity, self._ids, self._logs = capacity, set(ids), logs
+        self._has_worked, self._next_poll = False, time.monotonic() + _QUEUE_POLL_SECONDS
+
+    def __call__(self) -> int:
+        if count := self._capacity():
+            self._has_worked = True
+        elif time.monotonic() > self._next_poll:
+            self._next_poll = time.monotonic() + _QUEUE_POLL_SECONDS
+            try:
+                queued = _ask("squeue", "--format=%i", f"--user={getpass.getuser()}")
+            except InputError:  # a busy controller is no reason to give up
+                return 0
+            if self._ids.isdisjoint(queued):
+                if self._has_worked:
+                    raise BrokenExecutor  # their time ran out, most likely
+                raise ChildProcessError(f"executor: the Slurm jobs ended before they connected; see {self._logs}")
+        return count
+
+
+def _ask(*command: str) -> list[str]:
+    answer = subprocess.run([*command, "--noheader"], capture_output=True, text=True)
+    if answer.returncode:
+        raise InputError(f"executor: {answer.stderr}")
+    return answer.stdout.splitlines()
