@@ -102,3 +102,4 @@ from .phantoms.lesions import Sphere as Sphere
 from .phantoms.points import Wire as Wire
 from .phantoms.points import Wires as Wires
 from .phantoms.speckle import Speckle as Speckle
+from .runs.sweeps import open_sweep as open_sweep
