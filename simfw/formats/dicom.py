@@ -47,7 +47,8 @@ def open_dicom(path: Path) -> FrameStream:
             source = pydicom.dcmread(path, force=True)
             source.file_meta.TransferSyntaxUID = syntax or uid.ImplicitVRLittleEndian
         length = int(header.get("NumberOfFrames") or 1)
-        return FrameStream(_frames(source, header, length), length, _spacing(header), _levels(header))
+        shape = int(header.Rows), int(header.Columns)
+        return FrameStream(_frames(source, header, length), length, shape, _spacing(header), _levels(header))
 
 
 def _is_decodable(syntax: uid.UID) -> bool:

@@ -14,6 +14,7 @@ class FrameStream(NamedTuple):
 
     frames: Iterator[NDArray[Any]]  # each (row, column)
     length: int
+    shape: tuple[int, int]
     spacing: tuple[float, float] | None  # between rows and between columns, in metres
     levels: tuple[float, float] | None  # of black and white, where the format fixes them
 

@@ -9,7 +9,7 @@ from typing import Annotated, Any, NamedTuple
 
 import numpy as np
 from numpy.typing import NDArray
-from PIL import Image, ImageOps, UnidentifiedImageError
+from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pydantic import AfterValidator, BeforeValidator
 
 from simfw.formats.grey import FrameStream, full_scale, luminance
@@ -41,14 +41,16 @@ def read_image(path: str | Path) -> Frames:
 
 
 def open_image(path: str | Path) -> FrameStream:
-    """As ``read_image``, but with one frame in memory at a time. The content decides the format, not the suffix."""
+    """As ``read_image``, but with one frame in memory at a time."""
     path = Path(path).expanduser()
     with _reading(path):
         start = _start(path)
         if not start:
             raise InputError("it is empty")
-        if _is_dicom(start):
-            stream = _open_dicom(path)
+        if is_dicom(path):
+            from simfw.formats.dicom import open_dicom  # slow to import
+
+            stream = open_dicom(path)
         elif start.startswith(np.lib.format.MAGIC_PREFIX):
             stream = _open_array(path)
         elif start.startswith(_TIFF_STARTS):
@@ -59,9 +61,7 @@ def open_image(path: str | Path) -> FrameStream:
             import imagecodecs  # Pillow would keep only 8 bits of each channel
 
             channels = imagecodecs.png_decode(path.read_bytes())
-            stream = FrameStream(iter([luminance(channels)]), 1, None, full_scale(channels.dtype))
-        elif path.suffix.lower() in _DICOM_SUFFIXES:  # old files have no preamble
-            stream = _open_dicom(path)
+            stream = FrameStream(iter([luminance(channels)]), 1, channels.shape[:2], None, full_scale(channels.dtype))
         else:
             stream = _open_picture(path)
         if stream.length < 1:
@@ -76,7 +76,7 @@ def image_files(path: str | Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[
     def is_image(file: Path) -> bool:
         if file.name.startswith(".") or file.name.upper() == "DICOMDIR" or not file.is_file():
             return False
-        return file.suffix.lower() in suffixes or _is_dicom(_start(file))
+        return file.suffix.lower() in suffixes or is_dicom(file)
 
     def natural(file: Path) -> tuple[list[int | str], str]:
         parts = re.split(r"(\d+)", file.name.casefold())
@@ -89,6 +89,10 @@ def image_files(path: str | Path, suffixes: tuple[str, ...] = SUFFIXES) -> list[
         if not (files := sorted(filter(is_image, path.iterdir()), key=natural)):
             raise InputError("there is no image directly in this folder")
         return files
+
+
+def is_dicom(path: Path) -> bool:
+    return _start(path)[128:] == b"DICM" or path.suffix.lower() in _DICOM_SUFFIXES  # old files have no preamble
 
 
 @contextmanager
@@ -123,16 +127,6 @@ def _start(path: Path) -> bytes:
         return file.read(132)
 
 
-def _is_dicom(start: bytes) -> bool:
-    return start[128:] == b"DICM"
-
-
-def _open_dicom(path: Path) -> FrameStream:
-    from simfw.formats.dicom import open_dicom  # slow to import
-
-    return open_dicom(path)
-
-
 def _open_array(path: Path) -> FrameStream:
     def mapped() -> NDArray[Any]:
         return np.lib.format.open_memmap(path, "r")
@@ -150,7 +144,8 @@ def _open_array(path: Path) -> FrameStream:
         return luminance(values) if is_colour else values
 
     length = len(array) if axes == 3 else 1
-    return FrameStream(map(frame, range(length)), length, None, full_scale(array.dtype))
+    shape = array.shape[axes - 2], array.shape[axes - 1]
+    return FrameStream(map(frame, range(length)), length, shape, None, full_scale(array.dtype))
 
 
 def _open_picture(path: Path) -> FrameStream:
@@ -158,7 +153,7 @@ def _open_picture(path: Path) -> FrameStream:
         with Image.open(path) as image:
             for k in range(length):
                 image.seek(k)
-                upright = ImageOps.exif_transpose(image)
+                upright = ImageOps.exif_transpose(image) if orientation != 1 else image
                 if upright.mode.startswith(("I", "F")) or (upright.mode == "L" and not upright.has_transparency_data):
                     yield np.array(upright)
                 else:
@@ -167,7 +162,10 @@ def _open_picture(path: Path) -> FrameStream:
     with Image.open(path) as image:
         length = 1 if image.format == "MPO" else getattr(image, "n_frames", 1)  # a JPEG's further pictures are previews
         dtype = np.uint16 if image.mode.startswith("I") else np.float32 if image.mode == "F" else np.uint8
-    return FrameStream(frames(), length, None, full_scale(dtype))
+        # Pillow's own getexif would decode a whole PNG, to look for a tag after the pixels.
+        orientation = Image.Image.getexif(image).get(ExifTags.Base.Orientation, 1)
+        shape = image.size if orientation in (5, 6, 7, 8) else image.size[::-1]
+    return FrameStream(frames(), length, shape, None, full_scale(dtype))
 
 
 def read_grey(path: str | Path) -> Floats:

@@ -24,13 +24,14 @@ def open_tiff(path: Path) -> FrameStream:
         unit = _METRES.get((file.imagej_metadata or {}).get("unit", ""))
         across, down = first.resolution
         spacing = (unit / down, unit / across) if unit and across and down else None
-        if spacing and first.tags.valueof("Orientation", 1) > 4:
-            spacing = spacing[::-1]
+        shape = first.imagelength, first.imagewidth
+        if first.tags.valueof("Orientation", 1) > 4:
+            shape, spacing = shape[::-1], spacing and spacing[::-1]
         if first.photometric == PHOTOMETRIC.PALETTE:
             levels = full_scale(_palette(first).dtype)
         else:
             levels = full_scale(first.dtype) and (0, 2**first.bitspersample - 1)
-    return FrameStream(_frames(path, pages), len(pages), spacing, levels)
+    return FrameStream(_frames(path, pages), len(pages), shape, spacing, levels)
 
 
 def _require_whole(file: tifffile.TiffFile) -> None:

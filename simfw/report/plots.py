@@ -54,13 +54,19 @@ def show_image(
     return axes.imshow(level_db, colors, vmin=-dynamic_range_db, vmax=0, extent=(across[0], across[-1], z[-1], z[0]))
 
 
-def show_region(axes: Axes, region: Region, label: str, color: str) -> None:
-    """On axes in millimetres or, if the region is in pixels, in those."""
-    scale = 1e3 if region.units == "m" else 1
-    axes.plot(*np.multiply(region.border(), scale), color=color, linewidth=1.5)
+def show_region(axes: Axes, region: Region, label: str, color: str, image: xr.DataArray | None = None) -> None:
+    """In millimetres. A region in pixels stays in those, unless ``image`` has coordinates to place it by."""
+
+    def placed(x: Any, z: Any) -> tuple[Any, Any]:
+        if region.units == "px":
+            if image is None or "x" not in image.coords:
+                return x, z
+            x, z = (np.interp(at, range(image.sizes[axis]), image[axis]) for at, axis in ((x, "x"), (z, "z")))
+        return x * 1e3, z * 1e3
+
+    axes.plot(*placed(*region.border()), color=color, linewidth=1.5)
     box = {"facecolor": "white", "edgecolor": "none", "boxstyle": "round,pad=0.2"}
-    x, z = np.multiply(region.anchor, scale)
-    axes.text(x, z, label, color=color, ha="center", va="center", weight="bold", bbox=box)
+    axes.text(*placed(*region.anchor), label, color=color, ha="center", va="center", weight="bold", bbox=box)
 
 
 def spread(values: xr.DataArray) -> xr.DataArray:
