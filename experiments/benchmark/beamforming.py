@@ -2,6 +2,8 @@
 
 import contextlib
 import io
+import tempfile
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -32,6 +34,25 @@ def exact_pixels(data: xr.DataArray, x: Floats, z: Floats) -> Complexes:
     return np.array(list(map(pixel, x, z)))
 
 
+def ustb_das(data: xr.DataArray, x: Floats, z: Floats, summed: str, **aperture: float) -> tuple[float, Any]:
+    """The seconds and the result, with rectangular apertures. The data reaches it as a UFF file, read beforehand."""
+    import pyuff_ustb as uff
+    from ustb.enums import Dimension, Window
+    from ustb.midprocess.das import DAS
+
+    das = DAS()
+    with tempfile.TemporaryDirectory() as folder:
+        simfw.write_uff(path := f"{folder}/data.uff", data)
+        das.channel_data = uff.eager_load(uff.Uff(path).read("channel_data"))
+    das.scan, das.dimension = uff.LinearScan(x_axis=x, z_axis=z), Dimension[summed]
+    for apodization in (das.transmit_apodization, das.receive_apodization):
+        apodization.window = Window.boxcar
+        for name, value in aperture.items():
+            setattr(apodization, name, np.full(2, value))
+    with contextlib.redirect_stdout(io.StringIO()):
+        return fastest(das.go, 1)
+
+
 class DasWorkload:
     def __init__(self, data: xr.DataArray, lines: int, depths: int, frames: int) -> None:
         self.x, self.z = np.linspace(-10e-3, 10e-3, lines), np.linspace(14e-3, 26e-3, depths)
@@ -45,36 +66,8 @@ class DasWorkload:
         seconds, images = fastest(lambda: simfw.beamform(self.data, scan, f_number=F_NUMBER), repeats)
         return self._per_frame(seconds, images.values.reshape(-1, *scan.shape)[-1])
 
-    def ustb(self, probe: simfw.Array) -> Measurement:
-        import pyuff_ustb as uff
-        from ustb.enums import Window
-        from ustb.midprocess.das import DAS
-
-        speed, time = float(self.data.sound_speed), self.data.time.values
-        origin = uff.Point(distance=0.0, azimuth=0.0, elevation=0.0)
-        geometry = np.zeros((7, probe.elements))
-        geometry[0], geometry[5], geometry[6] = probe.centers[:, 0], probe.width, probe.height[0]
-        array = uff.LinearArray(N=probe.elements, pitch=probe.pitch, geometry=geometry, origin=origin)
-        waves = [
-            uff.Wave(
-                wavefront=uff.Wavefront.spherical,
-                source=(element := uff.Point(distance=abs(x), azimuth=np.copysign(np.pi / 2, x), elevation=0.0)),
-                origin=element, probe=array, sound_speed=speed, delay=abs(x) / speed,
-            )
-            for x in probe.centers[:, 0]
-        ]  # fmt: skip
-        das = DAS()
-        das.channel_data = uff.ChannelData(
-            data=np.reshape(self.data.values.T, (len(time), probe.elements, probe.elements, -1)),
-            sampling_frequency=1 / (time[1] - time[0]), initial_time=time[0], sound_speed=speed,
-            modulation_frequency=0.0, probe=array, sequence=waves,
-        )  # fmt: skip
-        das.scan = uff.LinearScan(x_axis=self.x, z_axis=self.z)
-        das.spherical_transmit_delay_model = "spherical"
-        for apodization in (das.transmit_apodization, das.receive_apodization):
-            apodization.window, apodization.f_number = Window.boxcar, np.array([F_NUMBER] * 2)
-        with contextlib.redirect_stdout(io.StringIO()):
-            seconds, result = fastest(das.go, 1)
+    def ustb(self) -> Measurement:
+        seconds, result = ustb_das(self.data, self.x, self.z, "both", f_number=F_NUMBER)
         return self._per_frame(seconds, np.asarray(result.data)[:, 0, 0, -1].reshape(len(self.x), len(self.z)).T)
 
     def _per_frame(self, seconds: float, image: Complexes) -> Measurement:

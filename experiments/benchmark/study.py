@@ -22,6 +22,7 @@ from simfw.runs.settings import without_carrier
 
 from . import peers, simulation, whole_run
 from .beamforming import DasWorkload
+from .methods import METHODS, method_rows
 from .timing import Measurement, Row, peak_gflops
 from .workloads import SHALLOW, Workload, other_workloads, scene
 
@@ -47,6 +48,7 @@ class Settings(Parameters):
     seed: Seed
     tolerance_db: ToleranceDb
     peers: bool
+    methods: bool
     repeats: Count
     scatterers: SceneSizes
     pixels: Pixels
@@ -78,7 +80,9 @@ def main_rows(settings: Settings) -> Iterator[Row]:
     yield Row(f"calc_scat line, {sizes.line:,}", line, "", Measurement())
     for name, frames in (("DAS, one frame", 1), (f"DAS, per frame of {settings.frames}", settings.frames)):
         das = DasWorkload(data, settings.pixels.x, settings.pixels.z, frames)
-        yield Row(name, das.ours(repeats), "ustb", das.ustb(probe) if settings.peers else Measurement())
+        yield Row(name, das.ours(repeats), "ustb", das.ustb() if settings.peers else Measurement())
+    if settings.methods:
+        yield from method_rows(data, repeats, peers=settings.peers)
 
 
 def other_row(settings: Settings, workload: Workload) -> Row:
@@ -99,8 +103,8 @@ def tabulate(rows: list[Row]) -> Table:
 
     cells = [
         [
-            row.workload, text(row.ours.seconds, ".3f"), text(row.ours.error_db, ".0f"),
-            "" if math.isnan(row.peer.seconds) else row.peer_name, text(row.peer.seconds, ".1f"),
+            row.workload, text(row.ours.seconds, ".4f"), text(row.ours.error_db, ".0f"),
+            "" if math.isnan(row.peer.seconds) else row.peer_name, text(row.peer.seconds, ".2f"),
             text(row.peer.error_db, ".0f"), text(row.peer.seconds / row.ours.seconds, ",.0f"),
         ]
         for row in rows
@@ -118,7 +122,7 @@ def run(settings: Settings, folder: RunFolder) -> None:
         raise simfw.InputError("probe: the main workloads need a linear array")
     others = other_workloads(settings.probe, settings.tolerance_db) if settings.scatterers.others else []
     every = itertools.chain(main_rows(settings), (other_row(settings, workload) for workload in others))
-    rows = list(console.track(every, 6 + len(others), "Workloads"))
+    rows = list(console.track(every, 6 + 2 * len(METHODS) * settings.methods + len(others), "Workloads"))
     table, gflops = tabulate(rows), peak_gflops()
     values = np.array([[row.ours, row.peer] for row in rows])
     results = xr.Dataset(
@@ -128,10 +132,12 @@ def run(settings: Settings, folder: RunFolder) -> None:
     )
     method = (
         f"The fastest of {settings.repeats} runs, without compilation, on {platform.machine()} with {gflops:.0f} "
-        "GFLOP/s per core in sgemm. A number after a workload counts its scatterers; the workloads after DAS have "
+        "GFLOP/s per core in sgemm. A number after a workload counts its scatterers; the workloads after the methods have "
         f"{settings.scatterers.others:,}. Simulating peers run one transmit on a few hundred scatterers at their "
         "default accuracy, and are scaled to the workload. Errors are relative L2: against float64 references for "
-        "the full matrix, DAS and the peers, and otherwise against simfw at −70 dB."
+        "the full matrix, DAS and the peers, and otherwise against simfw at −70 dB. The methods after DAS work on "
+        "the gCNR paper's grid, from channel data or alone, from focused data; their error is then the difference "
+        "from ustb's envelope."
     )
     sections = [Section("Workloads", method, [table])]
     if settings.cyst_sweep_realizations:

@@ -8,7 +8,12 @@ from numpy.typing import ArrayLike
 
 from simfw import theory
 
-NAMES = {"das": "DAS", "s_das": "S-DAS", "cf": "CF", "pcf": "PCF", "gcf": "GCF", "dmas": "DMAS", "slsc": "SLSC"}
+NAMES = {name: name.upper() for name in ("das", "cf", "pcf", "gcf", "dmas", "slsc", "mv", "loc")} | {
+    "s_das": "S-DAS",
+    "eigenspace_mv": "Eigenspace MV",
+    "compounding": "Compounding",
+    "smoothed_das": "Smoothed DAS",
+}
 METRICS = {"contrast_db": "C (dB)", "cnr": "CNR", "gcnr": "gCNR"}
 EQUATIONS = {"contrast_db": "eq. (25)", "cnr": "eq. (26)", "gcnr": "eq. (35)"}
 

@@ -1,6 +1,7 @@
 """Figures 1 to 7. Pictures show the first realization."""
 
 import math
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -107,18 +108,37 @@ def das_against_theory(results: xr.Dataset) -> Figure:
     return figure
 
 
-def methods_compared(results: xr.Dataset) -> Figure:
+def method_style(place: int, size: float = 3) -> dict[str, Any]:
+    """Colours that are told apart with any colour vision, and a marker besides."""
+    colors = ["black", RED, BLUE, "#009e73", "#e69f00", "#cc79a7", "#56b4e9"]
+    return {"color": colors[place % len(colors)], "marker": "osD^vP*X<>"[place % 10], "markersize": size}
+
+
+def differences_from_das(results: xr.Dataset) -> Figure:
+    figure, ((axes,),) = panels(1, 1, 0.75 * PAGE, 2.8)
+    differences = simfw.paired_difference(results.gcnr, "das")
+    for place, method in enumerate(results["method"].values):
+        one, style = differences.sel({"method": method}), method_style(place)
+        axes.fill_between(one.snr_db, one.low, one.high, color=style["color"], alpha=0.2, linewidth=0)
+        axes.plot(one.snr_db, one["mean"], label=name_of(method), **style)
+    axes.set(xlabel=SNR_LABEL, ylabel="gCNR less that of DAS")
+    axes.grid(True)
+    figure.legend(loc="outside right upper")
+    return figure
+
+
+def methods_compared(results: xr.Dataset, source: str = "Simulation") -> Figure:
     methods = results["method"].values.tolist()
     figure, grid = panels(
         len(methods), 4, PAGE, 0.9 + 1.1 * len(methods), width_ratios=[1.55, 1, 1, 1], sharex="col", sharey="col"
     )
     for method, (picture, *plots) in zip(methods, grid, strict=True):
-        show_image(picture, results.example.sel({"method": method}).isel(snr_db=-1), name_of(method))
+        show_image(picture, results.example.sel({"method": method})[-1], name_of(method))
         for axes, (metric, label) in zip(plots, METRICS.items(), strict=True):
             _show_metric(axes, results, method, metric)
             axes.set(ylabel=label)
     for axes in grid[:-1].flat:
         axes.set(xlabel="")
     handles, _ = grid[0, 1].get_legend_handles_labels()
-    figure.legend(handles, ["DAS theory", "Simulation, mean ± standard deviation"], loc="outside upper right", ncols=2)
+    figure.legend(handles, ["DAS theory", f"{source}, mean ± standard deviation"], loc="outside upper right", ncols=2)
     return figure

@@ -5,9 +5,10 @@ from functools import partial
 import numpy as np
 import xarray as xr
 
+import simfw
 from simfw.report.page import Plot, Section
 from simfw.report.plots import spread
-from simfw.report.table import Table
+from simfw.report.table import Table, number
 from simfw.runs.folder import RunFolder
 
 from . import figures
@@ -73,6 +74,21 @@ def paper_table(results: xr.Dataset) -> Table:
     )
 
 
+def paired_table(results: xr.Dataset) -> Table:
+    differences = simfw.paired_difference(results.gcnr, "das")
+    rows = [
+        [
+            name_of(method),
+            f"{level:g}",
+            *(number(differences[key].loc[method, level], 4) for key in ("mean", "low", "high")),
+        ]
+        for method in results["method"].values[1:]
+        for level in results.snr_db.values
+    ]
+    title = "gCNR less that of DAS, with 95 % intervals"
+    return Table("paired_differences", title, ["Method", "SNR₁ (dB)", "Mean", "From", "To"], rows)
+
+
 def _signed(value: float, digits: int) -> str:
     """With a true minus and no plus, since a spreadsheet takes "+0.07 ± 0.02" for a formula."""
     return f"{value:z.{digits}f}".replace("-", "−")
@@ -88,6 +104,7 @@ def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
         results[list(METRICS)].sel({"method": "das"}).mean("realization") - das_theory(results, results.snr_db)
     ).max()
     summary = paper_table(results)
+    paired_table(results).write_csv(folder.path)
     sections = [
         Section(
             "The methods compared",
@@ -100,6 +117,19 @@ def publish(settings: Settings, results: xr.Dataset, folder: RunFolder) -> None:
                     "fig7",
                     f"Fig. 7. Each method at {top}, and its metrics.",
                     partial(figures.methods_compared, results),
+                )
+            ],
+        ),
+        Section(
+            "Which differences are real",
+            "All methods see the same speckle and noise, so the difference is taken within each realization. "
+            "That makes its interval far narrower than the deviations above suggest. "
+            "Read it with the methods' resolution, which experiment=scorecard gives.",
+            plots=[
+                Plot(
+                    "paired_differences",
+                    "Means with 95 % intervals; paired_differences.csv has the numbers.",
+                    partial(figures.differences_from_das, results),
                 )
             ],
         ),

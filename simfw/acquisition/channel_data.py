@@ -48,7 +48,7 @@ class Geometry(NamedTuple):
 
     @property
     def nyquist_zone(self) -> int:
-        """RF lies between this multiple of half the sampling frequency and the next. Above 0 it is band-pass sampled."""
+        """RF lies between this many half sampling frequencies and one more. Above 0 it is band-pass sampled."""
         halves = 2 * self.center_frequency / self.sampling_frequency
         if abs(halves - max(round(halves), 1)) < halves / 20:
             raise InputError(

@@ -40,16 +40,49 @@ def beamform(
     and to single elements' transmits; ``aperture`` replaces both. ``method`` is a name, a ``Method``, or a
     function of focused signals and their weights. DAS gives the complex analytic image.
     """
-    chosen, geometry = as_method(method), geometry_of(data)
-    frames = _frames(data, scan, bytes_per_pixel=24)
-    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=chosen.needs_only_the_sum)
-    grid = checked_grid(scan.axes, geometry, [chosen])
+    images, frames = _images(data, scan, _apertures(f_number, window, aperture), [as_method(method)], np.asarray)
+    return _label(images, frames, scan, "image")
+
+
+def envelopes(
+    data: xr.DataArray,
+    scan: Scan,
+    methods: Mapping[str, MethodLike],
+    *,
+    f_number: float | None = None,
+    window: WindowName | None = None,
+    aperture: Apertures | None = None,
+) -> xr.DataArray:
+    """Like ``abs(beamform(…))`` for each of the named ``methods``, as (method, …, z, x), but focused only once."""
+    if not methods:
+        raise InputError("methods: there are none")
+    chosen = list(map(as_method, methods.values()))
+    images, frames = _images(data, scan, _apertures(f_number, window, aperture), chosen, envelope_of)
+    each = [_label(images[k :: len(chosen)], frames, scan, "envelope") for k in range(len(chosen))]
+    return xr.concat(each, "method").assign_coords(method=np.array(list(methods), object))
+
+
+def envelope_of(image: Image) -> Floats:
+    return np.asarray(np.abs(image), np.float32)
+
+
+def _images(
+    data: xr.DataArray,
+    scan: Scan,
+    apertures: tuple[Aperture, Aperture],
+    methods: list[Method],
+    keep: Callable[[Image], Image],
+) -> tuple[Image, xr.DataArray]:
+    """(frame and method, depth, line), and the frames."""
+    geometry, frames = geometry_of(data), _frames(data, scan, bytes_per_pixel=24 * len(methods))
+    focuser = Focuser(geometry, scan, *apertures, summed=all(method.needs_only_the_sum for method in methods))
+    grid = checked_grid(scan.axes, geometry, methods)
     images = [
-        image
+        keep(image)
         for _, baseband in focuser.prepare(frames.variable)
-        for image in images_of(partial(focuser.focus, baseband), focuser.blocks, [chosen], grid)
+        for image in images_of(partial(focuser.focus, baseband), focuser.blocks, methods, grid)
     ]
-    return _label(np.stack(images), frames, scan, "image")
+    return np.stack(images), frames
 
 
 def focus(
@@ -119,8 +152,11 @@ def images_of(
 
     def combine(lines: slice) -> list[Image]:
         frames, weights, _ = block_of(lines)
-        frames.flags.writeable = weights.flags.writeable = False
-        return [method.combine(signals, weights, grid) for signals in frames for method in methods]
+        images = []
+        for signals in frames:
+            signals.flags.writeable = weights.flags.writeable = False
+            images += [method.combine(signals, weights, grid) for method in methods]
+        return images
 
     parts = zip(*thread_map(combine, blocks), strict=True)
     return [methods[k % len(methods)].finish(np.concatenate(part, axis=1), grid) for k, part in enumerate(parts)]

@@ -1,6 +1,6 @@
 """Focusing channel data on a scan, a block of lines at a time."""
 
-from collections.abc import Iterator
+from collections.abc import Iterable, Iterator
 from typing import NamedTuple
 
 import numpy as np
@@ -23,7 +23,7 @@ _BASEBAND_SAMPLES_AT_ONCE = 2_000_000  # frames share their delays, as long as t
 class Block(NamedTuple):
     """Focused data in the methods' order. In memory, depth runs fastest."""
 
-    signals: Complexes  # (frame, depth, line, receive)
+    signals: Iterable[Complexes]  # each frame's (depth, line, receive)
     weights: Floats  # (depth, line, receive)
     receivers: slice
 

@@ -1,22 +1,23 @@
 """Many methods, and many noise levels, from data that is focused once."""
 
 from collections.abc import Hashable, Mapping
+from typing import Any
 
 import numpy as np
 import xarray as xr
-from numpy.typing import ArrayLike
+from numpy.typing import ArrayLike, NDArray
 
 from simfw.acquisition.channel_data import coordinate
-from simfw.imaging.beamform import Receiver, checked_grid, images_of
+from simfw.imaging.beamform import Receiver, checked_grid, envelope_of, images_of
 from simfw.imaging.focusing import Block, line_blocks, span
 from simfw.imaging.methods import MethodLike, as_method
-from simfw.imaging.methods.base import power
-from simfw.parameters import InputError
+from simfw.imaging.methods.sums import energy
+from simfw.parameters import Floats, InputError
 
 
 def form_images(focused: xr.DataArray, methods: Mapping[str, MethodLike]) -> xr.DataArray:
     """Each method's envelope from one frame of ``focus``, as (method, z, x)."""
-    return _envelopes(focused, methods, None, 0.0)
+    return _envelopes(focused, methods, None, np.zeros(1)).squeeze("snr_db")
 
 
 def sweep_snr(
@@ -34,15 +35,17 @@ def sweep_snr(
     """
     if noise.dims != focused.dims or noise.shape != focused.shape:
         raise InputError(f"noise: has the sizes {dict(noise.sizes)}, and the focused data {dict(focused.sizes)}")
-    pixels = where.transpose(*_image_dimensions(focused)).values
-    signal_power, noise_power = (power(part.values[pixels]).sum(dtype=np.float64) for part in (focused, noise))
+    pixels = where.transpose(*_image_dimensions(focused)).values.reshape(len(focused), -1)
+    signal_power, noise_power = (energy(_by_line(part))[pixels].sum(dtype=np.float64) for part in (focused, noise))
     if not (signal_power > 0 and noise_power > 0):
         raise InputError("snr_db: there is no signal, or no noise, at the pixels that define it")
     levels = np.array(snr_db, np.float64, ndmin=1)
     gains = np.sqrt(signal_power / noise_power / 10 ** (levels / 10))
-    images = [_envelopes(focused, methods, noise, gain) for gain in gains]
-    stacked = xr.concat(images, "snr_db", coords="minimal", compat="override", join="override")
-    return stacked.assign_coords(snr_db=coordinate("snr_db", levels, "dB")).transpose("method", ...)
+    return _envelopes(focused, methods, noise, gains).assign_coords(snr_db=coordinate("snr_db", levels, "dB"))
+
+
+def _by_line(focused: xr.DataArray) -> NDArray[Any]:
+    return focused.values.reshape(len(focused), -1, focused.shape[-1])
 
 
 def _image_dimensions(focused: xr.DataArray) -> tuple[Hashable, ...]:
@@ -52,25 +55,23 @@ def _image_dimensions(focused: xr.DataArray) -> tuple[Hashable, ...]:
 
 
 def _envelopes(
-    focused: xr.DataArray, methods: Mapping[str, MethodLike], noise: xr.DataArray | None, gain: float
+    focused: xr.DataArray, methods: Mapping[str, MethodLike], noise: xr.DataArray | None, gains: Floats
 ) -> xr.DataArray:
-    dimensions, (depths, *_, receivers) = _image_dimensions(focused), focused.shape
+    dimensions = _image_dimensions(focused)
     chosen, elements = list(map(as_method, methods.values())), [focused[f"element_{axis}"] for axis in "xyz"]
     receiver = Receiver(np.column_stack(elements), focused.sound_speed.item(), focused.center_frequency.item())
     grid = checked_grid({axis: focused[axis].variable for axis in dimensions}, receiver, chosen)
-    signals, weights = (part.values.reshape(depths, -1, receivers) for part in (focused, focused.weight))
-    noises = None if noise is None else noise.values.reshape(signals.shape)
+    signals, weights = _by_line(focused), _by_line(focused.weight)
+    noises = None if noise is None else _by_line(noise)
 
     def block(lines: slice) -> Block:
-        used = span(weights[:, lines].max(axis=(0, 1)) > 0)
-        mixed = signals[:, lines, used]
-        if noises is not None:
-            mixed = np.float32(gain) * noises[:, lines, used] + mixed
-        return Block(mixed[None], weights[:, lines, used], used)
+        used = span(weights[:, lines].max(axis=1).max(axis=0) > 0)
+        clean = signals[:, lines, used]
+        frames = [clean] if noises is None else (np.float32(gain) * noises[:, lines, used] + clean for gain in gains)
+        return Block(frames, weights[:, lines, used].copy("K"), used)
 
-    envelopes = np.array(
-        [np.abs(image) for image in images_of(block, line_blocks(*signals.shape), chosen, grid)], np.float32
-    )
+    envelopes = np.stack(list(map(envelope_of, images_of(block, line_blocks(*signals.shape), chosen, grid))))
     coordinates = {name: c for name, c in focused.coords.variables.items() if "receive" not in c.dims}
     coordinates["method"] = xr.Variable("method", np.array(list(methods), object))
-    return xr.DataArray(envelopes.reshape(-1, *focused.shape[:-1]), coordinates, ("method", *dimensions), "envelope")
+    values = envelopes.reshape(len(gains), -1, *focused.shape[:-1]).swapaxes(0, 1)
+    return xr.DataArray(values, coordinates, ("method", "snr_db", *dimensions), "envelope")

@@ -1,10 +1,12 @@
 """Tables that go to the terminal, the page and CSV alike."""
 
 import csv
+import math
 import re
 from collections.abc import Iterable, Sequence
 from dataclasses import dataclass
 from pathlib import Path
+from typing import SupportsFloat
 
 _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@＝＋－＠]|[\t\r])")
 
@@ -12,6 +14,11 @@ _FORMULA = re.compile(r"(?![-+]?(\d+\.?\d*|\.\d+)([eE][-+]?\d+)?\Z)(\s*[-+=@＝�
 def csv_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
     """With an apostrophe before each cell that a spreadsheet would run as a formula. Numbers stay numbers."""
     return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows]
+
+
+def number(value: SupportsFloat, digits: int) -> str:
+    """For a cell: empty if it is NaN."""
+    return "" if math.isnan(value) else f"{float(value):z.{digits}f}"
 
 
 @dataclass(frozen=True)

@@ -42,7 +42,7 @@ def test_run_folder(sweep):
         assert (sweep / "run" / name).stat().st_size > 5000
     assert len((sweep / "run/table1.csv").read_text(encoding="utf-8").splitlines()) == 11
     page = (sweep / "run/report.html").read_text(encoding="utf-8")
-    assert page.count('src="data:image/png') == page.count("src=") == 7
+    assert page.count('src="data:image/png') == page.count("src=") == 8
     assert "realizations: 10" in page
 
 

@@ -140,8 +140,8 @@ def test_the_notch_in_aluminium(reference_data):
     probe = simfw.linear_array(elements=64, pitch=3e-4, width=2e-4, height=15e-3)
     data = simfw.read_recording(
         reference_data / "measured" / "contact_notch_aluminium.mat", simfw.synthetic_aperture(probe),
-        variable="exp_data.time_data", axes=["time", "pair"], pairs={"transmit": "exp_data.tx", "receive": "exp_data.rx"},
-        sampling_frequency=25e6, center_frequency=5e6, sound_speed=6300,
+        variable="exp_data.time_data", pairs={"transmit": "exp_data.tx", "receive": "exp_data.rx"},
+        axes=["time", "pair"], sampling_frequency=25e6, center_frequency=5e6, sound_speed=6300,
     )  # fmt: skip
     scan = simfw.linear_scan(np.linspace(-10e-3, 10e-3, 101), np.linspace(10e-3, 45e-3, 351))
     image = abs(simfw.beamform(data, scan, f_number=0))

@@ -133,7 +133,7 @@ def as_matlab_stores_it(path):
     """Every number in float32, scalars as 1 × 1, and no leading axes of one."""
     with h5py.File(path, "a") as file:
         names = []
-        file.visititems(lambda name, node: names.append(name) if getattr(node, "dtype", "") == float else None)
+        file.visititems(lambda name, node: names.append(name) if getattr(node, "dtype", "") == "f8" else None)
         for name in [*names, "mix/data"][: len(names) + isinstance(file["mix/data"], h5py.Dataset)]:
             values, attributes = file[name][()], dict(file[name].attrs)
             del file[name]

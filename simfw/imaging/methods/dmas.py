@@ -7,6 +7,7 @@ from pydantic import model_validator
 from scipy import fft
 
 from simfw.imaging.methods.base import Grid, Image, Method
+from simfw.imaging.methods.sums import root_products
 from simfw.parameters import Complexes, Floats, Frequency, InputError
 
 _EDGES = np.array([1.5, 1.75, 2.5, 2.75])  # of the filter's two slopes, in multiples of the carrier
@@ -44,10 +45,9 @@ class DMAS(Method):
         return 2 * grid.axial_step * per_metre
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        magnitude = np.abs(signals.real)
-        products = (np.copysign(np.sqrt(magnitude), signals.real).sum(axis=-1) ** 2 - magnitude.sum(axis=-1)) / 2
+        products = root_products(signals)
         if self.carrier == "nominal":
-            return np.asarray(products)
+            return products
         # Each line's axial spectrum travels with it, to be averaged over the frame.
         spectrum = np.abs(fft.fft(signals.transpose(1, 2, 0))).sum(axis=1).T
         return np.stack([products, spectrum], axis=-1)
@@ -62,9 +62,11 @@ class DMAS(Method):
                 edges = _EDGES * carrier
         slopes = edges.reshape(2, 2)
         taps, beta = signal.kaiserord(60, 2 * np.diff(slopes).min())
-        band_pass = signal.firwin(taps | 1, slopes.mean(axis=1), window=("kaiser", beta), pass_zero=False, fs=1)
-        filtered = signal.fftconvolve(frame, band_pass[:, None].astype(np.float32), mode="same", axes=0)
-        return np.asarray(signal.hilbert(filtered, axis=0))
+        low, high = slopes.mean(axis=1)
+        low_pass = signal.firwin(taps | 1, (high - low) / 2, window=("kaiser", beta), fs=1)
+        # One-sided, so that the result is analytic. A Hilbert transform would wrap the top of the frame to its bottom.
+        band_pass = 2 * low_pass * np.exp(1j * np.pi * (low + high) * (np.arange(len(low_pass)) - len(low_pass) // 2))
+        return np.asarray(signal.fftconvolve(frame, band_pass[:, None].astype(np.complex64), mode="same", axes=0))
 
 
 def _middle_of_band(spectrum: Floats) -> float:

@@ -8,6 +8,7 @@ from pydantic import Field
 from simfw.compute.phasors import phasor
 from simfw.imaging.methods.base import Grid, power, ratio
 from simfw.imaging.methods.factor import Factor
+from simfw.imaging.methods.sums import energy
 from simfw.parameters import Complexes, Floats
 
 
@@ -32,7 +33,7 @@ class GCF(Factor):
             low = np.zeros_like(lengths)
             for length in np.unique(lengths[lengths > 0]):
                 low[lengths == length] = self._low_energy(signals[lengths == length].T, int(length))
-        return ratio(low, power(signals).sum(axis=-1))
+        return ratio(low, energy(signals))
 
     def _low_energy(self, signals: Complexes, length: int) -> Floats:
         """Of (..., receive, pixel). Where the aperture starts changes no |S_k|."""

@@ -2,6 +2,7 @@
 
 import importlib
 import importlib.util
+import inspect
 import json
 import sys
 import traceback
@@ -91,6 +92,7 @@ def _build(reference: str, keywords: str) -> Method:
             return target(**options)
         except ValidationError as error:
             raise InputError(describe(error, options)) from error
+    inspect.signature(target).bind_partial(**options)  # names a keyword that it does not take
     return FunctionMethod(function=partial(target, **options))
 
 
