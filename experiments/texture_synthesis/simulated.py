@@ -9,12 +9,14 @@ from simfw.imaging.scans import Scan
 from simfw.texture.grey import Grey, cast
 from simfw.texture.sector import Apex
 
-_WHITE_DB, _RANGE_DB = 20, 55  # white is this far above the mean envelope
+_WHITE_DB, _RANGE_DB = 26, 55  # white is this far above the mean envelope
+_HEIGHT = 2e-3  # the phantoms are planes, which the near field of a tall element would stripe
 
 
 def linear_picture(seed: int) -> Grey:
     """301 × 361 pixels of 0.1 mm: a bright lesion around (x, y) = (270, 100), and a cyst around (260, 230)."""
-    probe, pulse = simfw.preset("L7-4")
+    probe = simfw.linear_array(elements=160, pitch=300e-6, width=270e-6, height=_HEIGHT)
+    pulse = simfw.gaussian_pulse(frequency=5e6, bandwidth=0.6)
     lesions = (
         simfw.Cylinder(x=9e-3, z=18e-3, radius=5.5e-3, contrast_db=9),
         simfw.Cylinder(x=8e-3, z=31e-3, radius=3.5e-3),
@@ -27,11 +29,12 @@ def linear_picture(seed: int) -> Grey:
 
 def sector_picture(seed: int) -> tuple[Grey, Apex]:
     """361 × 501 pixels of 0.2 mm from a convex array, with a cyst around (x, y) = (360, 220); and the apex."""
-    probe, pulse = simfw.preset("C5-2v")
-    radius, step = probe.radius or 0.0, 0.2e-3
+    radius, step = 30e-3, 0.2e-3
+    probe = simfw.convex_array(elements=128, pitch=400e-6, width=360e-6, height=_HEIGHT, radius=radius)
+    pulse = simfw.gaussian_pulse(frequency=2.5e6, bandwidth=0.6)
     cyst = simfw.Cylinder(x=22e-3, z=44e-3, radius=6e-3)
-    phantom = simfw.Speckle(x=(-56e-3, 56e-3), y=(0, 0), z=(2e-3, 74e-3), lesions=(cyst,), per_cell=10, f_number=3)
-    scan = simfw.sector_scan(np.linspace(-0.45, 0.45, 451), np.linspace(12e-3, 70e-3, 581), radius=radius)
+    phantom = simfw.Speckle(x=(-56e-3, 56e-3), y=(0, 0), z=(1e-3, 74e-3), lesions=(cyst,), per_cell=10, f_number=3)
+    scan = simfw.sector_scan(np.linspace(-0.55, 0.55, 451), np.linspace(8e-3, 70e-3, 581), radius=radius)
     envelope = _envelope(simfw.synthetic_aperture(probe), pulse, phantom, scan, seed)
     converted = simfw.scan_convert(envelope, step * np.arange(-250, 251), step * np.arange(361))
     return _picture(converted.fillna(0)), (250, -radius / step)

@@ -14,7 +14,6 @@ from simfw.formats.regions import Region
 from simfw.parameters import InputError
 from simfw.texture.exemplars import cut_exemplar
 from simfw.texture.grey import Grey, as_grey, eight_bit
-from simfw.texture.sector import Apex
 from simfw.texture.synthesis import AnySynthesis
 
 # A method's name becomes that of a folder.
@@ -31,11 +30,12 @@ class Source(NamedTuple):
         return eight_bit(values, self.image)
 
 
-def source_of(region: Region, image: Grey, size: int, apex: Apex | None = None) -> Source:
+def source_of(region: Region, image: Grey, size: int) -> Source:
     try:
-        return Source(region, image, cut_exemplar(image, region.x, region.y, size, radius=region.radius, apex=apex))
+        exemplar = cut_exemplar(image, region.x, region.y, size, radius=region.radius, apex=region.apex)
     except InputError as error:
         raise InputError(f"regions: {region.name}: {error}") from error
+    return Source(region, image, exemplar)
 
 
 def read_frame(path: Path, frame: int | None, how_to_choose: str) -> Grey:

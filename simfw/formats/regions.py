@@ -14,12 +14,15 @@ _COLUMNS = {
     "y": rf"{_CENTRE}y{_CENTRE}|row",
     "radius": r"radius|r",
     "diameter": r"diameter",
+    "apex_x": r"apexx|xapex",
+    "apex_y": r"apexy|yapex",
     "file": r"(?:image)?(?:file|path)(?:name|path)?|image(?:name)?",
     "name": r"(?:region)?name|region",
     "frame": r"frame",
     "label": r"label",
     "synthesizability": r"synthesi[sz]ability",
 }
+_IN_PIXELS = ("x", "y", "radius", "diameter", "apex_x", "apex_y")
 _UNIT = re.compile(r"[(\[]([^)\]]*)[)\]]$|[\s_/](px|pixels?|[cmuµμ]?m)$")
 _DEVICE = re.compile(r"con|prn|aux|nul|com\d|lpt\d", re.IGNORECASE)  # no file may have these names on Windows
 
@@ -35,12 +38,13 @@ class Region(NamedTuple):
     frame: int | None = None
     label: str = ""
     synthesizability: str = ""
+    apex: tuple[float, float] | None = None  # of the sector that the image shows
 
 
 def read_regions(path: str | Path) -> list[Region]:
     """From a table with the columns x, y and radius (or diameter), in pixels.
 
-    It may also have file, name, frame, label and synthesizability. Other columns are passed over.
+    It may also have file, name, frame, label, synthesizability, apex_x and apex_y. Other columns are passed over.
     """
     path = Path(path).expanduser()
     try:
@@ -64,7 +68,7 @@ def _places(header: list[str] | None) -> dict[str, int]:
         if meaning in places:
             raise InputError(f"the header gives {meaning} twice, as {header[places[meaning]]!r} and {heading!r}")
         unit = _UNIT.search(heading.lower())
-        if meaning in ("x", "y", "radius", "diameter") and unit and not (unit[1] or unit[2] or "px").startswith("p"):
+        if meaning in _IN_PIXELS and unit and not (unit[1] or unit[2] or "px").startswith("p"):
             raise InputError(f"{heading!r}: positions and sizes must be in pixels")
         places[meaning] = place
     if ("radius" in places) == ("diameter" in places):
@@ -85,7 +89,11 @@ def _regions(table: Table) -> list[Region]:
             raise InputError(f"line {line}: the frame must be a whole number from 0, not {texts['frame']!r:.40}")
         name = _unique(texts["name"] or PureWindowsPath(texts["file"]).stem, taken)
         index = int(frame[1]) if frame[1] else None
-        regions.append(Region(name, x, y, radius, texts["file"], index, texts["label"], texts["synthesizability"]))
+        region = Region(name, x, y, radius, texts["file"], index, texts["label"], texts["synthesizability"])
+        if texts["apex_x"] or texts["apex_y"]:
+            apex = Table(None, [(line, [texts["apex_x"], texts["apex_y"]])]).numbers([0, 1])[0]
+            region = region._replace(apex=(float(apex[0]), float(apex[1])))
+        regions.append(region)
     return regions
 
 

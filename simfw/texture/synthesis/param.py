@@ -13,13 +13,14 @@ from simfw.parameters import Complexes, Floats
 from simfw.texture.grey import Grey, Shape, as_grey, on_scale_of, standardised
 from simfw.texture.synthesis.base import Synthesis, require_room
 from simfw.texture.synthesis.projections import (
+    Moments,
     autocorrelation,
     moments_of,
     with_autocorrelation,
     with_moments,
     with_products,
 )
-from simfw.texture.synthesis.pyramid import Level, complex_image, decompose, levels_of, real_image, spectrum_of
+from simfw.texture.synthesis.pyramid import Level, complex_image, decompose, real_image, spectrum_of
 from simfw.texture.synthesis.statistics import (
     Bands,
     LowPass,
@@ -34,7 +35,8 @@ from simfw.texture.synthesis.statistics import (
 
 _MOMENTUM = 0.8
 _NEGLIGIBLE_VARIANCE = 1e-4
-_CLOSING_ROUNDS = 20
+_CLOSING_ROUNDS, _SETTLED = 100, 5e-4
+_MOST_ROUNDING = 0.2
 
 
 class Param(Synthesis):
@@ -75,15 +77,28 @@ class Param(Synthesis):
             previous, output = output, with_moments(_with_statistics(start, target), pixels).clip(low, high)
             start = output + _MOMENTUM * (output - previous)
 
-        # Clipping and cropping undo some of the pixels' statistics, which matter most. So those have the last word.
         output = output[: shape[0], : shape[1]]
         if (reach := min(self.neighbourhood // 2, min(*shape, *model.shape) // 2 - 1)) > 0:
-            wanted = autocorrelation(model, levels_of(model.shape, scales, self.orientations)[0], reach)
-            level = levels_of(shape, scales, self.orientations)[0]
-            for _ in range(_CLOSING_ROUNDS):
-                output = with_autocorrelation(fft.rfft2(centred(output), norm="forward"), level, wanted)
-                output = with_moments(output, pixels).clip(low, high)
+            rounding = 0.0 if exemplar.dtype.kind == "f" else min(1 / 12 / analysed.var(), _MOST_ROUNDING)
+            output = _with_pixel_statistics(output, model, reach, rounding)
         return on_scale_of(analysed, output)
+
+
+def _with_pixel_statistics(image: Floats, model: Floats, reach: int, rounding: float) -> Floats:
+    """Clipping and cropping undo some of the pixels' statistics, which matter most. So those have the last word.
+
+    They leave room for the variance that ``rounding`` will add.
+    """
+    wanted, pixels = autocorrelation(model, Level(model.shape, 0, 1), reach), moments_of(model)
+    wanted[reach, reach] = variance = 1 - rounding
+    pixels = Moments(0, variance, pixels.skewness / variance**1.5, 3 + (pixels.kurtosis - 3) / variance**2)
+    level = Level(image.shape, 0, 1)
+    for _ in range(_CLOSING_ROUNDS):
+        filtered = with_autocorrelation(fft.rfft2(centred(image), norm="forward"), level, wanted)
+        image = with_moments(filtered, pixels).clip(float(model.min()), float(model.max()))
+        if np.std(image - filtered) < _SETTLED:
+            break
+    return image
 
 
 def periodic_component(image: Floats) -> Floats:
