@@ -15,9 +15,13 @@ COMMANDS = {
 """What is not an experiment. Each module has ``main(arguments)``."""
 
 
-if __name__ == "__main__":
+def main(arguments: list[str]) -> None:
     with one_line_errors():
-        if len(sys.argv) > 1 and sys.argv[1] in COMMANDS:
-            importlib.import_module(COMMANDS[sys.argv[1]]).main(sys.argv[2:])
+        if arguments and arguments[0] in COMMANDS:
+            importlib.import_module(COMMANDS[arguments[0]]).main(arguments[1:])
         else:
-            importlib.import_module("simfw.runs.command").main(sys.argv[1:])
+            importlib.import_module("simfw.runs.command").main(arguments)
+
+
+if __name__ == "__main__":
+    main(sys.argv[1:])

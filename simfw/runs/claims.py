@@ -19,7 +19,7 @@ _GLANCE_SECONDS = 0.2
 
 @contextmanager
 def claim(files: Any, path: str, wait: bool = True) -> Iterator[bool]:
-    """Hold ``path`` on the fsspec file system for the block, renewing the lease. False if it is taken and not ``wait``."""
+    """Hold ``path`` for the block, renewing the lease. Without ``wait``, gives False if another holds it."""
     with store_errors():
         while not (held := _take(files, path)) and wait:
             time.sleep(_GLANCE_SECONDS)

@@ -12,7 +12,8 @@ from omegaconf import DictConfig
 from simfw.runs import config_files
 from simfw.runs.errors import one_line_errors
 from simfw.runs.experiment import Experiment
-from simfw.runs.launches import run_sweep_job, supervised
+from simfw.runs.supervision import supervised
+from simfw.runs.sweep_job import run_sweep_job
 
 _OPTIONS_WITH_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
 

@@ -86,9 +86,8 @@ class DaskExecutor(Executor):
         try:
             return Client(self.address, timeout=_CONNECT_SECONDS, security=security, set_as_default=False)
         except (OSError, RuntimeError) as error:
-            raise InputError(
-                f"executor.address: cannot connect to {self.address}: {error.__cause__ or error}"
-            ) from error
+            reason = str(error.__cause__ or "") or "nothing answers there"
+            raise InputError(f"executor.address: cannot connect to {self.address}: {reason}") from error
 
 
 def is_loopback(host: str) -> bool:
@@ -131,4 +130,4 @@ def on_dask(client: Any, task: Callable[[int], Any]) -> Iterator[Workers]:
         if client.status == "running":
             with suppress(OSError, TimeoutError):
                 engine.shutdown(wait=False)
-                client.run(dask_worker.end, run, on_error="ignore", callback_timeout=3)
+                client.run(dask_worker.end, run, on_error="ignore")

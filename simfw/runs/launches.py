@@ -1,18 +1,13 @@
-"""What happens around Hydra's launchers: dry runs, a sweep's record, and sharing this machine among its jobs."""
+"""Before and after Hydra launches anything: dry runs, a sweep's plan and outcome, and its jobs' share of the cores."""
 
-import os
-import re
 import shlex
-import subprocess
 import sys
-import threading
-import time
 import traceback
 from collections.abc import Iterator, Sequence
-from contextlib import ExitStack, contextmanager, redirect_stdout, suppress
-from itertools import cycle, product
+from contextlib import contextmanager
+from itertools import product
 from pathlib import Path
-from typing import Any, NamedTuple
+from typing import Any
 
 from hydra.core.global_hydra import GlobalHydra
 from hydra.core.hydra_config import HydraConfig
@@ -22,22 +17,14 @@ from hydra.experimental.callback import Callback
 from omegaconf import DictConfig, OmegaConf, read_write
 
 from simfw.parameters import InputError
-from simfw.runs import record, sweep_files
+from simfw.runs import sweep_files
 from simfw.runs.errors import EXPECTED, one_line, one_line_errors
-from simfw.runs.experiment import Experiment, resolved
+from simfw.runs.experiment import Experiment
+from simfw.runs.supervision import how_to_resume, launcher_of, require_launcher, supervise
 from simfw.runs.sweep_files import SweptKey
 
 _JOBS_CHECKED_FIRST = 8
 _JOBS_LISTED = 10
-
-
-class _Sweep(NamedTuple):
-    folder: Path
-    launcher: str
-    earlier_jobs: set[str]  # in Slurm
-
-
-_launched: list[_Sweep] = []
 
 
 class Launches(Callback):
@@ -48,7 +35,7 @@ class Launches(Callback):
 
     def on_run_start(self, config: DictConfig, **_: Any) -> None:
         with _or_exit():
-            if _launcher(config.hydra) != "BasicLauncher":
+            if launcher_of(config.hydra) != "BasicLauncher":
                 raise InputError("launcher: it starts the jobs of a sweep, so add -m")
             if _is_dry(config):
                 _rehearse([config])
@@ -62,6 +49,7 @@ class Launches(Callback):
                 raise InputError("dry_run: it cannot be swept")
             if _is_dry(config):
                 _rehearse((_compose(config, job) for job in jobs), keys)
+            require_launcher(launcher_of(config.hydra))
             _require_a_valid_job(config, jobs)
             folder = Path(config.hydra.sweep.dir).absolute()
             _tell_jobs(config, f"hydra.sweep.dir={quoted(folder)}")
@@ -72,73 +60,21 @@ class Launches(Callback):
                     keys,
                     sys.orig_argv[sys.orig_argv.index("simfw") + 1 :] if "simfw" in sys.orig_argv else sys.argv[1:],
                 )
-            _launched.append(_Sweep(folder, _launcher(config.hydra), _slurm_jobs(folder)))
+            supervise(folder, launcher_of(config.hydra), len(jobs))
+            self._folder = folder
             print(f"{len(jobs)} job{'s' * (len(jobs) > 1)}, in {folder}", flush=True)
 
     def on_multirun_end(self, config: DictConfig, **_: Any) -> None:
         with _or_exit():
-            folder = _launched[-1].folder
+            folder = self._folder
             jobs = sweep_files.read_jobs(folder, sweep_files.read_plan(folder)["keys"])
             unfinished = [job for job in jobs if job.status != "finished"]
             print(f"{len(jobs) - len(unfinished)} of {len(jobs)} jobs finished.")
             for job in unfinished[:_JOBS_LISTED]:
                 print(f"  {job.status}: {job}")
             if unfinished:
-                raise InputError(f"{len(unfinished)} of {len(jobs)} jobs did not finish; {_resuming(folder)}")
+                raise InputError(f"{len(unfinished)} of {len(jobs)} jobs did not finish; {how_to_resume(folder)}")
             print(f"Plot them with: python -m simfw plot {shlex.quote(str(folder))} METRIC")
-
-
-@contextmanager
-def supervised() -> Iterator[None]:
-    """Ctrl-C stops a sweep's jobs, wherever they run, and a launcher's failure is one line."""
-    try:
-        yield
-    except KeyboardInterrupt:
-        if not _launched:
-            raise
-        _stop(_launched[-1])
-        print(f"Stopped. Finished jobs and realizations are kept; {_resuming(_launched[-1].folder)}", file=sys.stderr)
-        sys.exit(130)
-    except Exception as error:
-        if not (_launched and type(error).__module__.startswith(("joblib", "submitit"))):
-            if _launched and "srun" in str(error):
-                raise InputError("launcher: submitit_slurm needs Slurm's commands, which this machine lacks") from error
-            raise
-        if "sbatch:" in str(error):
-            raise InputError(f"launcher: {error}") from error
-        others = " Others may still be running." * ("submitit" in type(error).__module__)
-        raise ChildProcessError(
-            f"a job was killed, perhaps for lack of time or memory; {_resuming(_launched[-1].folder)}{others}"
-        ) from error
-
-
-def run_sweep_job(config: DictConfig, hydra: Any) -> None:
-    """A job that fails says why in the sweep's folder, and lets the others go on."""
-    sweep, number, folder = Path(hydra.sweep.dir), hydra.job.num, Path(hydra.runtime.output_dir)
-    overrides, options = list(hydra.overrides.task), hydra.callbacks.simfw
-    swept = {override for key in sweep_files.read_plan(sweep)["keys"] for override in key.overrides}
-    name = " ".join([f"Job {number}", *(override for override in overrides if override in swept)])
-    try:
-        if options.resume and _is_finished(sweep, number, resolved(config, hydra)):
-            return
-        sweep_files.write_job(sweep, number, overrides, folder, "missing", "it is still running, or was stopped")
-        with ExitStack() as stack:
-            if options.turns:
-                stack.enter_context(_turn(sweep, options.turns))
-            print(name, flush=True)
-            if _launcher(hydra) == "JoblibLauncher":
-                _end_with_the_launcher()
-                log = stack.enter_context((sweep / "jobs" / f"{number}.log").open("w", 1, encoding="utf-8"))
-                stack.enter_context(redirect_stdout(log))  # progress bars side by side would garble the terminal
-            Experiment.load(config, hydra).run(folder)
-        sweep_files.write_job(sweep, number, overrides, folder, "finished", "")
-    except Exception as error:
-        if not isinstance(error, EXPECTED):
-            traceback.print_exc()
-        reason = one_line(error) if isinstance(error, EXPECTED) else f"{type(error).__name__}: {one_line(error)}"
-        print(f"{name} failed: {reason}", flush=True)
-        with suppress(OSError):  # on a full disk it stays missing
-            sweep_files.write_job(sweep, number, overrides, folder, "failed", reason)
 
 
 def quoted(path: Path) -> str:
@@ -154,14 +90,6 @@ def _or_exit() -> Iterator[None]:
             yield
     except Exception:
         sys.exit(traceback.format_exc())
-
-
-def _launcher(hydra: Any) -> str:
-    return str(hydra.launcher._target_).rpartition(".")[2]
-
-
-def _resuming(folder: Path) -> str:
-    return f"go on with: python -m simfw resume {shlex.quote(str(folder))}"
 
 
 def _is_dry(config: DictConfig) -> bool:
@@ -252,70 +180,13 @@ def _share_cores(config: DictConfig, jobs: int) -> None:
 
     cores, launcher = given_cores(), config.hydra.launcher
     only_wait = OmegaConf.select(config, "executor.kind", default="local") != "local"  # for workers elsewhere
-    if _launcher(config.hydra) == "JoblibLauncher":
+    if launcher_of(config.hydra) == "JoblibLauncher":
         wanted = launcher.n_jobs if launcher.n_jobs > 0 else max(cores + 1 + launcher.n_jobs, 1)
         with read_write(launcher):
             launcher.n_jobs = min(wanted, jobs, wanted if only_wait else cores)
         limit_threads(max(cores // launcher.n_jobs, 1))
-    elif _launcher(config.hydra) == "LocalLauncher":
+    elif launcher_of(config.hydra) == "LocalLauncher":
         share = min(launcher.cpus_per_task or max(cores // jobs, 1), cores)
         limit_threads(share)
         if not only_wait:
             _tell_jobs(config, f"hydra.callbacks.simfw.turns={cores // share}")
-
-
-@contextmanager
-def _turn(sweep: Path, count: int) -> Iterator[None]:
-    """submitit's local launcher starts all jobs at once. Hold one of ``count`` locks, which a killed job lets go."""
-    import fcntl
-
-    for turn in cycle(range(count)):
-        with (sweep / "jobs" / f".turn{turn}").open("w") as lock:
-            try:
-                fcntl.flock(lock, fcntl.LOCK_EX | fcntl.LOCK_NB)
-            except BlockingIOError:
-                time.sleep(0.2 / count)
-                continue
-            yield
-            return
-
-
-def _end_with_the_launcher() -> None:
-    """joblib's workers would carry on after it was killed, beside those of the next attempt."""
-
-    def watch(parent: int) -> None:
-        while os.getppid() == parent:
-            time.sleep(0.5)
-        os._exit(1)
-
-    if not _launched and all(thread.name != "launcher" for thread in threading.enumerate()):
-        threading.Thread(target=watch, args=(os.getppid(),), name="launcher", daemon=True).start()
-
-
-def _is_finished(sweep: Path, number: int, values: dict[str, Any]) -> bool:
-    """With these settings, and the same code and input files."""
-    job = sweep_files.read_job(sweep, number)
-    if job is None or job.status != "finished" or job.folder is None or not (job.folder / "results.zarr").exists():
-        return False
-    made = record.read_record(job.folder / "results.zarr")
-    then: Any = OmegaConf.to_container(OmegaConf.create(made["config"]))
-    where = {"executor": None, "store": None}
-    return bool(then | where == values | where) and not record.changes_since(made)
-
-
-def _slurm_jobs(sweep: Path) -> set[str]:
-    """submitit names a folder after each."""
-    return {match[1] for path in sweep.glob(".submitit/*") if (match := re.fullmatch(r"(\d+)(_\d+)?", path.name))}
-
-
-def _stop(sweep: _Sweep) -> None:
-    import psutil
-
-    if sweep.launcher == "SlurmLauncher" and (jobs := _slurm_jobs(sweep.folder) - sweep.earlier_jobs):
-        # submitit's jobs ignore the TERM that a plain scancel begins with.
-        for options in (["--signal=KILL", "--full", "--state=RUNNING"], []):
-            subprocess.run(["scancel", "--quiet", *options, *jobs], stderr=subprocess.DEVNULL)
-    elif sweep.launcher == "LocalLauncher":
-        for process in psutil.Process().children(recursive=True):
-            with suppress(psutil.NoSuchProcess):
-                process.kill()

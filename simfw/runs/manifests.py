@@ -1,4 +1,4 @@
-"""A group of files, committed without the rename that object storage lacks: by a manifest of checksums, written last."""
+"""A group of files, committed by a manifest of checksums that is written last, since object storage cannot rename."""
 
 import hashlib
 import json

@@ -11,7 +11,7 @@ import tempfile
 import time
 from collections.abc import Callable, Iterator
 from concurrent.futures import BrokenExecutor
-from contextlib import contextmanager
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -32,7 +32,7 @@ Word = Annotated[str, Field(pattern=r"^[\w.,+-]+$", coerce_numbers_to_str=True)]
 
 
 class SlurmExecutor(Executor):
-    """Up to ``jobs`` jobs of ``cores`` tasks at a time. They connect to this process over TLS, with a key made for it."""
+    """Up to ``jobs`` jobs of ``cores`` tasks at a time. They connect over TLS, with a key made for the run."""
 
     kind: Literal["slurm"] = "slurm"
     jobs: Annotated[int, Field(ge=1, le=10_000)] = 1
@@ -56,19 +56,25 @@ class SlurmExecutor(Executor):
             raise InputError("executor: slurm needs the command sbatch, which this machine lacks")
         host, memory, jobs = self._host(), self._job_bytes(task_bytes), min(self.jobs, math.ceil(tasks / self.cores))
         logs = current_run().folder.absolute() / "slurm"
-        logs.mkdir(parents=True, exist_ok=True)
-        # Only its owner can open this folder, and the nodes find the key there.
-        with tempfile.TemporaryDirectory(dir=logs) as keys, self._cluster(host, memory, logs, Path(keys)) as cluster:
-            from distributed import Client
+        from distributed import Client
 
-            with Client(cluster, set_as_default=False) as client, on_dask(client, task) as workers:
-                try:
-                    cluster.sync(_submit, cluster, jobs)
-                except RuntimeError as error:
-                    raise InputError(f"executor: {str(error).rpartition('stderr:')[2]}") from error
-                ids = sorted((job.job_id for job in cluster.workers.values()), key=int)
-                console.say(f"Slurm jobs {', '.join(ids)} are submitted; their logs go to {logs}")
-                yield workers._replace(capacity=_Watch(workers.capacity, ids, logs))
+        with ExitStack() as stack:
+            logs.mkdir(parents=True, exist_ok=True)
+            stack.callback(_remove_if_empty, logs)
+            # Only its owner can open this folder, and the nodes find the key there.
+            keys = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="keys-", dir=logs)))
+            cluster = self._cluster(host, memory, logs, keys)
+            stack.callback(_close, cluster)
+            _ask("sbatch", "--test-only", script=cluster.job_script())  # Slurm would queue some for ever
+            client = stack.enter_context(Client(cluster, set_as_default=False))
+            workers = stack.enter_context(on_dask(client, task))
+            try:
+                cluster.sync(_submit, cluster, jobs)
+            except RuntimeError as error:
+                raise InputError(f"executor: {str(error).rpartition('stderr:')[2]}") from error
+            ids = sorted((job.job_id for job in cluster.workers.values()), key=int)
+            console.say(f"Submitted to Slurm: {', '.join(ids)}. The logs go to {logs}")
+            yield workers._replace(capacity=_Watch(workers.capacity, ids, logs))
 
     def _job_bytes(self, task_bytes: float) -> int:
         needed = _DASK_WORKER_BYTES + self.cores * task_bytes
@@ -89,7 +95,7 @@ class SlurmExecutor(Executor):
                 raise InputError(f"executor.interface: {self.interface!r} is none of {', '.join(interfaces)}")
             return interfaces[self.interface]
         partition = [f"--partition={self.partition}"] if self.partition else []
-        nodes = map(str.split, _ask("sinfo", "--Node", "--format=%n %o", *partition))
+        nodes = map(str.split, _ask("sinfo", "--noheader", "--Node", "--format=%n %o", *partition))
         here = socket.gethostname().partition(".")[0]
         if others := [name for name, address in nodes if name.partition(".")[0] != here and not is_loopback(address)]:
             outward = [name for name, address in interfaces.items() if not is_loopback(address)]
@@ -104,13 +110,20 @@ class SlurmExecutor(Executor):
         from distributed import Security
 
         quieten_dask()
-        security = Security.temporary()
-        # Dask's limit would count the worker alone, and its status page has no authentication.
-        arguments = ["--memory-limit", "0", "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
+        made = Security.temporary()
+        certificate, key = keys / "certificate.pem", keys / "key.pem"
+        certificate.write_text(made.tls_ca_file)
+        key.write_text(made.tls_worker_key)
+        files = {
+            f"tls_{role}_{part}": str(file)
+            for role in ("scheduler", "worker", "client")
+            for part, file in (("cert", certificate), ("key", key))
+        }
+        security = Security(require_encryption=True, tls_ca_file=str(certificate), **files)
+        arguments = ["--tls-ca-file", str(certificate), "--tls-cert", str(certificate), "--tls-key", str(key)]
+        # Dask's limit would count the worker without its processes, and its status page has no authentication.
+        arguments += ["--memory-limit", "0", "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
         arguments += ["--host", host] if is_loopback(host) else []
-        for name in ("ca_file", "cert", "key"):
-            (keys / name).write_text(security.get_tls_config_for_role("worker")[name])
-            arguments += [f"--tls-{name.replace('_', '-')}", str(keys / name)]
 
         class Job(SLURMJob):  # type: ignore[misc]
             def __init__(self, *positional: Any, security: Any, **options: Any) -> None:
@@ -134,7 +147,6 @@ class SlurmExecutor(Executor):
             job_script_prologue=list(self.setup),
             worker_extra_args=list(map(shlex.quote, arguments)),
             security=security,
-            shared_temp_directory=str(keys),
             scheduler_options={"host": host, "dashboard": False, "dashboard_address": f"{_LOOPBACK}:0"},
             silence_logs=False,
         )
@@ -144,6 +156,16 @@ async def _submit(cluster: Any, jobs: int) -> None:
     """Awaited, so that a refusal by sbatch is raised, and not only logged."""
     cluster.scale(jobs=jobs)
     await cluster
+
+
+def _remove_if_empty(folder: Path) -> None:
+    with suppress(OSError):
+        folder.rmdir()
+
+
+def _close(cluster: Any) -> None:
+    with suppress(AssertionError):  # about a job that sbatch refused, after the others are cancelled
+        cluster.close()
 
 
 class _Watch:
@@ -159,7 +181,7 @@ class _Watch:
         elif time.monotonic() > self._next_poll:
             self._next_poll = time.monotonic() + _QUEUE_POLL_SECONDS
             try:
-                queued = _ask("squeue", "--format=%i", f"--user={getpass.getuser()}")
+                queued = _ask("squeue", "--noheader", "--format=%i", f"--user={getpass.getuser()}")
             except InputError:  # a busy controller is no reason to give up
                 return 0
             if self._ids.isdisjoint(queued):
@@ -169,8 +191,8 @@ class _Watch:
         return count
 
 
-def _ask(*command: str) -> list[str]:
-    answer = subprocess.run([*command, "--noheader"], capture_output=True, text=True)
+def _ask(*command: str, script: str = "") -> list[str]:
+    answer = subprocess.run(command, input=script, capture_output=True, text=True)
     if answer.returncode:
-        raise InputError(f"executor: {answer.stderr}")
+        raise InputError(f"executor: Slurm says: {answer.stderr}")
     return answer.stdout.splitlines()

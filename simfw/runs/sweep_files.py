@@ -86,12 +86,21 @@ def read_jobs(sweep: Path, keys: Sequence[SweptKey]) -> list[Job]:
     ]
 
 
+def count_ended(sweep: Path) -> int:
+    """Quickly, for showing progress."""
+    count = 0
+    for file in _job_files(sweep):
+        with suppress(OSError, ValueError):
+            count += json.loads(file.read_bytes())["status"] != "missing"
+    return count
+
+
 def _job_files(sweep: Path) -> list[Path]:
     return [file for file in sweep.glob("jobs/*.json") if re.fullmatch(r"\d+", file.stem)]
 
 
 def _checksum(folder: Path) -> str:
-    """Over results.zarr, where zarr would read a lost chunk as zeros. What a file manager drops there does not count."""
+    """Over results.zarr, where zarr would read a lost chunk as zeros. A file manager's litter does not count."""
     results = folder / "results.zarr"
     files = [file for file in results.rglob("*") if file.is_file() and re.fullmatch(r"zarr\.json|c|\d+", file.name)]
     checksums = sorted((file.relative_to(results).as_posix(), file_checksum(file)) for file in files)

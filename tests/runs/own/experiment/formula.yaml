@@ -1,0 +1,7 @@
+# @package _global_
+slope: 2.0
+seed: 0
+realizations: 3
+snr_db: [0, 6]
+method: [das]
+table: null
