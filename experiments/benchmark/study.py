@@ -132,7 +132,7 @@ def run(settings: Settings, folder: RunFolder) -> None:
     )
     method = (
         f"The fastest of {settings.repeats} runs, without compilation, on {platform.machine()} with {gflops:.0f} "
-        "GFLOP/s per core in sgemm. A number after a workload counts its scatterers; the workloads after the methods have "
+        "GFLOP/s per core in sgemm. A number after a workload counts its scatterers; those after the methods have "
         f"{settings.scatterers.others:,}. Simulating peers run one transmit on a few hundred scatterers at their "
         "default accuracy, and are scaled to the workload. Errors are relative L2: against float64 references for "
         "the full matrix, DAS and the peers, and otherwise against simfw at −70 dB. The methods after DAS work on "

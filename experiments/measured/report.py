@@ -133,8 +133,9 @@ def publish(settings: Settings, results: xr.Dataset, file: str, geometry: Geomet
             "regions", f"{frame} I is inside, O outside.", partial(regions_picture, settings, settings.regions, results)
         )
         text = (
-            "The intervals are for the speckle in this one frame, from a block bootstrap. Frames of a still scene "
-            "share their speckle, so the spread between them is no such interval. frames.csv has every frame."
+            "The intervals are for the speckle in this one frame, from a block bootstrap. There is none where a region "
+            "has too few independent parts, as a small or an uneven one has. Frames of a still scene share their "
+            "speckle, so the spread between them is no such interval. frames.csv has every frame."
         )
         tables = [summary, means_table(results)] if results.sizes["frame"] > 1 and not settings.levels else [summary]
         sections = [

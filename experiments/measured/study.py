@@ -113,7 +113,9 @@ def analyse(settings: Settings, frame: xr.DataArray, scan: Scan) -> tuple[xr.Dat
                 "aperture's reach; aperture.f_number=null takes the whole array"
             )
     metrics = simfw.measure(images, regions.inside, regions.outside, bins=settings.gcnr_bins)
-    return metrics.merge(coherence(settings, frame, regions.outside.mask(das)), compat="override"), images
+    if "x" in scan.axes:  # a sector's apertures are not those of its converted pixels
+        metrics = metrics.merge(coherence(settings, frame, regions.outside.mask(das)), compat="override")
+    return metrics, images
 
 
 def run(settings: Settings, folder: "RunFolder") -> None:

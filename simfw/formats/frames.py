@@ -57,7 +57,9 @@ class Traces:
         axes = self.axes[: len(self.array.shape)]
         values = self.array[tuple(index if axis == "frame" else slice(None) for axis in axes)]
         order = DIMENSIONS if self.pairs is None else ("pair", "time")
-        ordered = xr.Variable([axis for axis in axes if axis != "frame"], values).set_dims(order).values
+        names = [axis for axis in axes if axis != "frame"]
+        absent = [axis for axis in order if axis not in names]
+        ordered = values[(..., *[None] * len(absent))].transpose([[*names, *absent].index(axis) for axis in order])
         if self.pairs is None:
             return np.array(ordered, self.dtype, order="C")
         full = np.zeros(shape, self.dtype)

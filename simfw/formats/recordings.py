@@ -35,7 +35,7 @@ class Pairs(Parameters):
                     f"pairs: {variable} runs from {values.min() + self.first:g} to {values.max() + self.first:g}, "
                     f"and must be whole numbers from pairs.first, {self.first}, to {count - 1 + self.first}"
                 )
-            return values.astype(np.intp)
+            return np.asarray(values, np.intp)
 
         transmit, receive = indices(self.transmit, transmits), indices(self.receive, receivers)
         if len(transmit) != len(receive) or len(np.unique(transmit * receivers + receive)) < len(transmit):

@@ -90,12 +90,12 @@ def _matlab_variables(path: Path, variable: str | None) -> dict[str, Any]:
     """Of a file up to version 7. All the names, but the value of only the one that is asked for."""
     from scipy.io import matlab  # slow to import
 
-    with path.open("rb") as file:
-        try:
-            names = [name for name, *_ in matlab.whosmat(file)]
-            loaded = matlab.loadmat(file, variable_names=[variable.split(".")[0]] if variable else names[:1])
-        except (matlab.MatReadError, NotImplementedError) as error:
-            raise ValueError(error) from error
+    try:
+        names = [name for name, *_ in matlab.whosmat(str(path), appendmat=False)]
+        wanted = [variable.split(".")[0]] if variable else names[:1]
+        loaded = matlab.loadmat(str(path), appendmat=False, variable_names=wanted)
+    except (matlab.MatReadError, NotImplementedError) as error:
+        raise ValueError(error) from error
     return {name: loaded.get(name) for name in names}
 
 

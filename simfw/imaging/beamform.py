@@ -106,7 +106,9 @@ def focus(
 
     def fill(some: slice, baseband: Baseband, lines: slice) -> None:
         block = focuser.focus(baseband, lines)
-        signals[some, :, lines, block.receivers], weights[:, lines, block.receivers] = block.signals, block.weights
+        weights[:, lines, block.receivers] = block.weights
+        for target, frame in zip(signals[some], block.signals, strict=True):
+            target[:, lines, block.receivers] = frame
 
     for some, baseband in focuser.prepare(frames.variable):
         thread_map(partial(fill, some, baseband), focuser.blocks)

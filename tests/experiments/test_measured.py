@@ -158,7 +158,8 @@ def test_the_disc_gives_all_seven_methods(command, tmp_path, reference_data):
         "recording.variable=RF", "recording.axes=[time,receive,frame]", "recording.sampling_frequency=6666666.667",
         "recording.center_frequency=5e6", "recording.start_time=9.95e-6", "recording.sound_speed=1480",
         "probe=l7_4", "sequence=plane_waves", "sequence.angles=0", "frames=[0,1]", "hydra.run.dir=run",
-        "regions.inside={kind:disc,x:-13e-3,z:14e-3,radius:3e-3}", "regions.outside={kind:disc,x:-1e-3,z:22.5e-3,radius:6e-3}",
+        "regions.inside={kind:disc,x:-13e-3,z:14e-3,radius:3e-3}",
+        "regions.outside={kind:disc,x:-1e-3,z:22.5e-3,radius:6e-3}",
     )  # fmt: skip
     results = xr.open_zarr(tmp_path / "run/results.zarr").load()
     assert results["method"].values.tolist() == SEVEN

@@ -61,7 +61,7 @@ def add(file: h5py.File, name: str, value: Any) -> None:
 
 
 def position(point: Any) -> Floats:
-    return float(point.distance) * unit_vectors(np.float64(point.azimuth), np.float64(point.elevation))
+    return float(point.distance) * unit_vectors(np.array(point.azimuth, float), np.array(point.elevation, float))
 
 
 def as_point(xyz: Floats) -> Any:

@@ -42,7 +42,7 @@ class DMAS(Method):
     def _edges(self, grid: Grid) -> Floats:
         """In cycles per depth step."""
         per_metre = _EDGES / grid.wavelength if self.edges is None else np.array(self.edges) / grid.sound_speed
-        return 2 * grid.axial_step * per_metre
+        return np.asarray(2 * grid.axial_step * per_metre)
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
         products = root_products(signals)

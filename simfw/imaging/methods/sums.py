@@ -57,7 +57,8 @@ def _phasor_sum(parts: Floats, weights: Floats) -> Complexes:
 
 @kernel
 def _root_products(parts: Floats) -> Floats:
-    roots, sizes = np.zeros((2, len(parts), parts.shape[2] // 2), np.float32)
+    roots = np.zeros((len(parts), parts.shape[2] // 2), np.float32)
+    sizes = np.zeros_like(roots)
     for line in range(len(parts)):
         for m in range(parts.shape[1]):
             for z in range(roots.shape[1]):
