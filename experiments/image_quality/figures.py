@@ -1,6 +1,7 @@
 """The regions on the images, and the metrics from frame to frame."""
 
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -8,9 +9,11 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 from matplotlib.font_manager import FontProperties, findfont, get_font
 from matplotlib.ticker import MaxNLocator
+from numpy.typing import NDArray
 
 from simfw.formats.images import is_dicom
 from simfw.metrics.speckle import bounding_box
+from simfw.parameters import Floats
 from simfw.report.plots import BLUE, PAGE, RED, panels, show_region
 
 from .settings import Settings
@@ -28,36 +31,33 @@ def _label(name: str) -> str:
     return text if len(text) <= 36 else f"{text[:17]}…{text[-18:]}"
 
 
-def _first_frame(settings: Settings, file: Path) -> xr.DataArray:
+def _brightness(settings: Settings, pixels: NDArray[Any], levels: tuple[float, float] | None) -> Floats:
     """From 0 for black to 1 for white."""
-    source = open_source(file, settings.location, settings)
-    pixels = next(source.stream.frames)
-    with np.errstate(divide="ignore", invalid="ignore"):
-        if np.iscomplexobj(pixels) or settings.values in ("envelope", "power", "db"):
-            is_db, per_decade = settings.values == "db", 10 if settings.values == "power" else 20
-            level = pixels.astype(float) if is_db else per_decade * np.log10(np.abs(pixels).astype(float))
-            white = np.quantile(level[np.isfinite(level)], 0.999) if np.isfinite(level).any() else 0
-            black = white - _SHOWN_DB
-        else:
-            level = pixels.astype(float)
-            finite = level[np.isfinite(level)]
-            is_grey = settings.values == "grey"
-            black, white = settings.black_and_white(source.stream.levels) if is_grey else (finite.min(), finite.max())
-    return source.grid.copy(data=((level - black) / (white - black or 1)).clip(0, 1))
+    is_linear = np.iscomplexobj(pixels) or settings.values in ("envelope", "power")
+    with np.errstate(divide="ignore"):
+        per_decade = 10 if settings.values == "power" else 20
+        level = per_decade * np.log10(np.abs(pixels).astype(float)) if is_linear else pixels.astype(float)
+    finite = level[np.isfinite(level)] if np.isfinite(level).any() else np.zeros(1)
+    if is_linear or settings.values == "db":
+        white = float(np.quantile(finite, 0.999))
+        black = white - _SHOWN_DB
+    else:
+        black, white = settings.black_and_white(levels) if settings.values == "grey" else (finite.min(), finite.max())
+    return np.asarray(((level - black) / (white - black or 1)).clip(0, 1))
 
 
 def _show(axes: Axes, settings: Settings, file: Path) -> float:
-    """Returns the picture's height over its width."""
-    image = _first_frame(settings, file)
-    in_metres = any(region.units == "m" for _, region in settings.regions)
-    steps = [abs(float(image[axis][-1] - image[axis][0])) / max(image.sizes[axis] - 1, 1) or 1 for axis in "zx"]
-    placed = image if in_metres else image.drop_vars(["z", "x"], errors="ignore")
-    z, x = (placed[axis].values * (1e3 if in_metres else 1) for axis in "zx")
-    values = image.values
+    """The first frame. Returns the picture's height over its width."""
+    source = open_source(file, settings.location, settings)
+    grid, box = source.grid, np.s_[:, :]
     if is_dicom(file) and not settings.show_whole_dicom:
-        inside, outside = settings.regions.masks(image)
-        rows, columns = bounding_box(inside.values | outside.values)
-        values, z, x = values[rows, columns], z[rows], x[columns]
+        inside, outside = settings.regions.masks(grid)
+        box = bounding_box(inside.values | outside.values)
+    values = _brightness(settings, next(source.stream.frames)[box], source.stream.levels)
+    in_metres = any(region.units == "m" for _, region in settings.regions)
+    steps = [abs(float(grid[axis][-1] - grid[axis][0])) / max(grid.sizes[axis] - 1, 1) or 1 for axis in "zx"]
+    placed = grid if in_metres else grid.drop_vars(["z", "x"], errors="ignore")
+    z, x = (placed[axis].values[part] * (1e3 if in_metres else 1) for axis, part in zip("zx", box, strict=True))
     (top, bottom), (left, right) = (
         ends[[0, -1]] + np.array([-0.5, 0.5]) * ((ends[-1] - ends[0]) / max(len(ends) - 1, 1) or 1) for ends in (z, x)
     )

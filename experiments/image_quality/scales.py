@@ -39,14 +39,14 @@ class Scale(Parameters):
         if np.iscomplexobj(pixels):
             if self.values not in ("envelope", "unknown"):
                 raise InputError(f"it is complex, so values must be envelope, not {self.values}")
-            return np.abs(pixels).astype(float)
+            return np.asarray(np.abs(pixels), float)
         values = pixels.astype(float)
         finite = values[np.isfinite(values)]
         least, greatest = (finite.min(), finite.max()) if len(finite) else (0, 0)
         match self.values:
             case "unknown":
                 floor = min(least, 0) - np.isneginf(values).any()
-                return np.maximum(values, floor) - floor
+                return np.asarray(np.maximum(values, floor) - floor)
             case "grey":
                 black, white = self.black_and_white(levels)
                 if least < black or greatest > white:

@@ -68,7 +68,7 @@ class Settings(Scale):
     @property
     def reference_scale(self) -> Scale:
         own = self.reference
-        return self if own.values is own.dynamic_range_db is own.levels is None else own
+        return self if (own.values, own.dynamic_range_db, own.levels) == (None, None, None) else own
 
     def is_mask(self, file: Path) -> bool:
         return file.resolve() in self._mask_files

@@ -2,7 +2,7 @@
 
 from collections.abc import Iterator
 from dataclasses import dataclass
-from itertools import islice
+from itertools import islice, repeat
 from pathlib import Path
 from typing import TYPE_CHECKING, Any, NamedTuple
 
@@ -58,14 +58,13 @@ class Survey:
         self.lengths = [self._open(file)[0].stream.length for file in self.files]
 
     def frames(self) -> Iterator[Frame]:
-        matched_to = None
+        is_paired = self.reference is not None and self.reference.stream.length > 1
+        only = None if is_paired else next(self._references(), None)
         for file in self.files:
             source, layout = self._open(file)
-            references = self._references() if self.reference and self.reference.stream.length > 1 else None
-            for number, pixels in enumerate(source.stream.frames):
-                if references or (self.reference and matched_to is None):
-                    matched_to = next(references or self._references())
-                yield Frame(file, number, pixels[layout.box].copy(), source.stream.levels, layout, matched_to)
+            references = self._references() if is_paired else repeat(only)
+            for number, (pixels, reference) in enumerate(zip(source.stream.frames, references, strict=False)):
+                yield Frame(file, number, pixels[layout.box].copy(), source.stream.levels, layout, reference)
 
     def _open(self, file: Path) -> tuple[Source, Layout]:
         settings = self.settings
@@ -85,7 +84,7 @@ class Survey:
         key = source.stream.shape, in_metres and tuple(axis.tobytes() for axis in (source.axes or {}).values())
         if key not in self._layouts:
             inside, outside = (mask.values for mask in settings.regions.masks(source.grid))
-            is_whole = settings.gcnr_bins is not None or self.reference is not None
+            is_whole = settings.gcnr_bins is not None or settings.reference.where == "image"
             box = np.s_[:, :] if is_whole else bounding_box(inside | outside)
             self._layouts = {key: Layout(box, inside[box], outside[box])}  # one at a time keeps memory flat
         return self._layouts[key]
@@ -130,7 +129,7 @@ def analyse(settings: Settings, frame: Frame) -> Floats:
                 raise InputError(f"regions.{name}: {blank} of its pixels are NaN or infinite; is it within the scan?")
         if frame.reference is not None:
             where = {"outside": outside, "regions": inside | outside, "image": None}[settings.reference.where]
-            versions.append(simfw.match_histogram(versions[0], frame.reference, where))
+            versions.append(simfw.match_histogram(versions[0], frame.reference[frame.layout.box], where))
         results = np.full((len(versions), len(UNITS), len(BOUNDS)), np.nan)
         for result, envelope in zip(results, versions, strict=True):
             if settings.confidence is None:
@@ -146,7 +145,8 @@ def clipped_shares(settings: Settings, frame: Frame) -> list[float]:
         return []
     black, white = settings.black_and_white(frame.levels)
     regions = frame.pixels[frame.layout.inside], frame.pixels[frame.layout.outside]
-    return [float(np.mean((pixels == black) | (pixels == white))) for pixels in regions]
+    margin = (white - black) / 250  # some scanners keep the outermost level for their annotations
+    return [float(np.mean((pixels <= black + margin) | (pixels >= white - margin))) for pixels in regions]
 
 
 def measured(settings: Settings, frames: Iterator[Frame]) -> Iterator[tuple[Floats, list[float]]]:

@@ -12,7 +12,10 @@ from typing import Any
 import numpy as np
 import pydicom
 from numpy.typing import NDArray
-from pydicom import pixels, uid
+from pydicom import uid
+from pydicom.pixels.decoders.base import get_decoder
+from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
+from pydicom.pixels.utils import iter_pixels, pixel_array
 
 from simfw.formats.grey import FrameStream, full_scale, luminance
 from simfw.parameters import InputError
@@ -42,32 +45,41 @@ def open_dicom(path: Path) -> FrameStream:
             raise InputError(
                 f"no decoder is installed for {name}; for JPEG, pip install python-gdcm, or export it uncompressed"
             )
-        source: Path | pydicom.Dataset = path
-        if not syntax or syntax.is_deflated or header.preamble is None:  # pydicom cannot stream these
-            source = pydicom.dcmread(path, force=True)
-            source.file_meta.TransferSyntaxUID = syntax or uid.ImplicitVRLittleEndian
         length = int(header.get("NumberOfFrames") or 1)
         shape = int(header.Rows), int(header.Columns)
-        return FrameStream(_frames(source, header, length), length, shape, _spacing(header), _levels(header))
+        return FrameStream(_frames(path, header, length), length, shape, _spacing(header), _levels(header))
 
 
 def _is_decodable(syntax: uid.UID) -> bool:
     try:
-        return pixels.get_decoder(syntax).is_available
+        return get_decoder(syntax).is_available
     except NotImplementedError:
         return False
 
 
-def _frames(source: Path | pydicom.Dataset, header: pydicom.Dataset, length: int) -> Iterator[NDArray[Any]]:
-    decoded = pixels.iter_pixels(source)  # turns YBR into RGB
+def _frames(path: Path, header: pydicom.Dataset, length: int) -> Iterator[NDArray[Any]]:
+    syntax, decoded = header.file_meta.get("TransferSyntaxUID"), _decoded(path, header, length)
+    problem = "missing, truncated or damaged" + ", or needs another decoder" * bool(syntax and syntax.is_compressed)
     for frame in range(length):
-        with _discreetly(f"its DICOM pixel data is missing, truncated or damaged at frame {frame} of {length}"):
+        with _discreetly(f"at frame {frame} of {length}, its DICOM pixel data is {problem}"):
             grey = _grey(next(decoded), header)
         yield grey
 
 
+def _decoded(path: Path, header: pydicom.Dataset, length: int) -> Iterator[NDArray[Any]]:
+    """With YBR as RGB. A loop is streamed, which pydicom can do only for files that keep to the standard."""
+    syntax = header.file_meta.get("TransferSyntaxUID")
+    if length > 1 and syntax and not syntax.is_deflated and header.preamble is not None:
+        yield from iter_pixels(path)
+    else:
+        whole = pydicom.dcmread(path, force=True)
+        whole.file_meta.TransferSyntaxUID = syntax or uid.ImplicitVRLittleEndian
+        stored = pixel_array(whole, allow_excess_frames=False)
+        yield from stored if length > 1 else [stored]
+
+
 def _grey(stored: NDArray[Any], header: pydicom.Dataset) -> NDArray[Any]:
-    if stored.ndim == 3:
+    if header.SamplesPerPixel > 1:
         return luminance(stored)
     if header.PhotometricInterpretation == "PALETTE COLOR":
         return np.asarray(_palette(header)[stored])
@@ -79,7 +91,7 @@ def _grey(stored: NDArray[Any], header: pydicom.Dataset) -> NDArray[Any]:
 def _palette(header: pydicom.Dataset) -> NDArray[Any]:
     """The luminance of each stored value. Negative ones index from the end."""
     low, high = _stored_range(header)
-    return np.roll(luminance(pixels.apply_color_lut(np.arange(low, high + 1), header)[:, :3]), low)
+    return np.roll(luminance(apply_color_lut(np.arange(low, high + 1), header)[:, :3]), low)
 
 
 def _stored_range(header: pydicom.Dataset) -> tuple[int, int]:
@@ -96,7 +108,7 @@ def _shared(header: pydicom.Dataset, group: str) -> pydicom.Dataset:
 
 def _rescaled(stored: NDArray[Any], header: pydicom.Dataset) -> NDArray[Any]:
     if header.get("ModalityLUTSequence"):
-        return pixels.apply_modality_lut(stored, header)
+        return apply_modality_lut(stored, header)
     rescale = _shared(header, "PixelValueTransformationSequence")
     slope, intercept = float(rescale.get("RescaleSlope") or 1), float(rescale.get("RescaleIntercept") or 0)
     return stored if (slope, intercept) == (1, 0) else stored * slope + intercept

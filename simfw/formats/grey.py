@@ -21,8 +21,8 @@ class FrameStream(NamedTuple):
 
 def full_scale(dtype: DTypeLike) -> tuple[float, float] | None:
     """Black and white of 8-bit and 16-bit pixels. Other types have no agreed range."""
-    dtype = np.dtype(dtype)
-    return (0, np.iinfo(dtype).max) if dtype.kind == "u" and dtype.itemsize <= 2 else None
+    kind, size = np.dtype(dtype).kind, np.dtype(dtype).itemsize
+    return (0, 256**size - 1) if kind == "u" and size <= 2 else None
 
 
 def luminance(channels: NDArray[Any]) -> NDArray[Any]:

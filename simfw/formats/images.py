@@ -5,6 +5,7 @@ import struct
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from tokenize import TokenError
 from typing import Annotated, Any, NamedTuple
 
 import numpy as np
@@ -12,6 +13,7 @@ from numpy.typing import NDArray
 from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pydantic import AfterValidator, BeforeValidator
 
+from simfw.compute.memory import require_memory
 from simfw.formats.grey import FrameStream, full_scale, luminance
 from simfw.parameters import Floats, InputError, Numbers
 
@@ -28,8 +30,6 @@ class Frames(NamedTuple):
 
 def read_image(path: str | Path) -> Frames:
     """All frames, in the file's own type and scale. Colour becomes its luminance, and what is transparent black."""
-    from simfw.compute.memory import require_memory  # slow to import
-
     stream = open_image(path)
     first = next(stream.frames)
     require_memory(stream.length * first.nbytes, f"{path}: its {stream.length} frames")
@@ -105,7 +105,7 @@ def _reading(path: Path) -> Iterator[None]:
         raise InputError(f"cannot read {path}: it is no PNG, JPEG, TIFF, DICOM or .npy file, or is damaged") from error
     except (
         OSError, ValueError, EOFError, LookupError, RuntimeError, SyntaxError, TypeError, struct.error,
-        Image.DecompressionBombError,
+        TokenError, MemoryError, Image.DecompressionBombError,
     ) as error:  # fmt: skip
         cause = getattr(error, "strerror", None) or f"it is truncated or damaged ({' '.join(str(error).split())})"
         raise InputError(f"cannot read {path}: {cause}") from error

@@ -1,5 +1,6 @@
 """TIFF's pages, of any depth."""
 
+import logging
 from collections.abc import Iterator
 from pathlib import Path
 from typing import Any
@@ -12,14 +13,16 @@ from tifffile import COMPRESSION, PHOTOMETRIC
 from simfw.formats.grey import FrameStream, full_scale, luminance
 from simfw.parameters import InputError
 
+logging.getLogger("tifffile").addHandler(logging.NullHandler())  # or its complaints go to the terminal
+
 _METRES = {"m": 1, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "micron": 1e-6, "\\u00B5m": 1e-6}
 
 
 def open_tiff(path: Path) -> FrameStream:
     with tifffile.TiffFile(path) as file:
-        pages = [k for k, page in enumerate(file.pages) if not page.keyframe.is_reduced]  # not thumbnails
+        pages = [k for k, page in enumerate(file.pages) if not page.aspage().is_reduced]  # not thumbnails
         _require_whole(file)
-        first = file.pages[pages[0]].keyframe
+        first: Any = file.pages[pages[0]]
         # Only ImageJ's resolution is a calibration. That of other programs is the size of a print.
         unit = _METRES.get((file.imagej_metadata or {}).get("unit", ""))
         across, down = first.resolution
@@ -36,7 +39,7 @@ def open_tiff(path: Path) -> FrameStream:
 
 def _require_whole(file: tifffile.TiffFile) -> None:
     """tifffile ends the list of pages without an error where the file does."""
-    file.filehandle.seek(file.pages.next_page_offset)
+    file.filehandle.seek(file.pages.next_page_offset or 0)
     is_last = file.filehandle.read(file.tiff.offsetsize) == bytes(file.tiff.offsetsize)
     if not file.pages or not is_last:
         raise InputError(f"it is truncated or damaged after {len(file.pages)} pages")
@@ -47,7 +50,7 @@ def _require_whole(file: tifffile.TiffFile) -> None:
 def _frames(path: Path, pages: list[int]) -> Iterator[NDArray[Any]]:
     with tifffile.TiffFile(path) as file:
         for k in pages:
-            page = file.pages[k].keyframe
+            page = file.pages[k].aspage()
             yield _upright(_grey(page), page.tags.valueof("Orientation", 1))
 
 

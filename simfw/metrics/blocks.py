@@ -49,8 +49,8 @@ def cut_into_blocks(image: Floats, mask: Mask, shape: tuple[int, int] | None = N
     counts = np.clip(np.rint(mask.shape / sides), 1, mask.shape).astype(int)
     rows, columns = (np.arange(length) * count // length for length, count in zip(mask.shape, counts, strict=True))
     tile = (rows[:, None] * counts[1] + columns)[mask]
-    sizes = np.bincount(tile)
-    block, sizes = (np.cumsum(sizes > 0) - 1)[tile], sizes[sizes > 0].astype(float)
+    held = np.bincount(tile)
+    block, sizes = (np.cumsum(held > 0) - 1)[tile], held[held > 0].astype(float)
 
     # Blocks keep the correlation of the pairs of pixels that they hold, and lose that of the pairs that they part.
     reach = np.minimum(np.rint(_REACH_WIDTHS * widths).astype(int), np.array(mask.shape) - 1)

@@ -33,7 +33,9 @@ def classic_bounds(regions: Sequence[Blocks], draws: Sequence[Floats], tail: flo
             return np.full(2, values[0])
         pivots = ((values - values[0]) / np.sqrt(sum(parts)))[1:]
         pivots = pivots[np.isfinite(pivots)]
-        return values[0] - error * (np.quantile(pivots, [1 - tail, tail]) if len(pivots) else np.full(2, np.nan))
+        if not len(pivots):
+            return np.full(2, np.nan)
+        return np.asarray(values[0] - error * np.quantile(pivots, [1 - tail, tail]))
 
     contrast_db = bounds(
         decibels * np.log(inside.mean / outside.mean), [decibels / inside.mean, decibels / outside.mean], np.zeros(1)
@@ -64,11 +66,10 @@ class _Moments:
 
 
 def gcnr_bounds(regions: Sequence[Blocks], draws: Sequence[Floats], tail: float) -> tuple[float, float]:
-    """The true values that could have given the one observed.
+    """Noise adds to gCNR near 0 and fades near 1, so a plain bootstrap would fail at both ends.
 
-    Noise adds to gCNR near 0 and fades near 1, so a plain bootstrap fails at both ends. Instead, the observed
-    difference of the cumulative distributions is scaled to a trial gCNR, and the resamples' noise is added to it.
-    A trial value is rejected if the observed one lies in a tail of what comes out.
+    For the lower bound, the observed difference of the cumulative distributions is scaled down to a trial gCNR, and
+    the resamples' noise is added. The bound is the least trial that still reaches the observed value often enough.
     """
     levels, exact = cumulative_difference(*(region.values for region in regions))
     quantiles = [np.sort(region.values)[(_SHARES * (len(region.values) - 1)).astype(int)] for region in regions]

@@ -12,7 +12,7 @@ _TAIL = 0.25  # the share of the fitted values whose trend is continued beyond t
 
 
 @overload
-def match_histogram(image: xr.DataArray, reference: ArrayLike, where: ArrayLike | None = None) -> xr.DataArray: ...  # type: ignore[overload-overlap]
+def match_histogram(image: xr.DataArray, reference: ArrayLike, where: ArrayLike | None = None) -> xr.DataArray: ...
 @overload
 def match_histogram(image: ArrayLike, reference: ArrayLike, where: ArrayLike | None = None) -> Floats: ...
 def match_histogram(image: ArrayLike, reference: ArrayLike, where: ArrayLike | None = None) -> xr.DataArray | Floats:

@@ -32,5 +32,5 @@ def measure(images: xr.DataArray, inside: Region, outside: Region, *, bins: int 
 
 def frame_metrics(envelope: Floats, inside: Mask, outside: Mask, bins: int | None) -> tuple[float, float, float]:
     pixels = envelope[inside], envelope[outside]
-    limits = None if bins is None else (np.nanmin(envelope), np.nanmax(envelope))
+    limits = None if bins is None else (float(np.nanmin(envelope)), float(np.nanmax(envelope)))
     return contrast_db(*pixels), cnr(*pixels), gcnr(*pixels, bins=bins, limits=limits)

@@ -46,7 +46,8 @@ class Region(Parameters):
         return self.x, self.z
 
     @abstractmethod
-    def contains(self, x: Floats, z: Floats) -> Mask: ...
+    def contains(self, x: Floats, z: Floats) -> Mask:
+        """(z, x), for a row of ``x`` and a column of ``z``."""
 
     @abstractmethod
     def outline(self) -> tuple[Floats, Floats]:
@@ -197,13 +198,15 @@ class Polygon(Region):
         return float(x[column]), float(z[row])
 
     def contains(self, x: Floats, z: Floats) -> Mask:
-        """A point is inside if a ray from it crosses an odd number of edges."""
-        is_odd, is_on_edge = np.zeros((2, *np.broadcast_shapes(x.shape, z.shape)), bool)
+        """A pixel is inside if a ray from it, along its row, crosses an odd number of edges."""
+        is_odd, is_on_edge = np.zeros((2, len(z), len(x)), bool)
         for start, end in zip(*self._edges(), strict=True):
             if start != end:
-                along = (x - start.real + 1j * (z - start.imag)) / (end - start)  # the edge becomes 0 to 1
-                is_odd ^= ((start.imag > z) != (end.imag > z)) & ((along.imag > 0) == (end.imag > start.imag))
-                is_on_edge |= (abs(along.imag) < 1e-9) & (abs(along.real - 0.5) < 0.5 + 1e-9)
+                rows = abs(z[:, 0] - (start + end).imag / 2) < abs((end - start).imag) / 2 + 1e-9 * abs(end - start)
+                along = (x + 1j * z[rows] - start) / (end - start)  # the edge becomes 0 to 1
+                crosses = (start.imag > z[rows]) != (end.imag > z[rows])
+                is_odd[rows] ^= crosses & ((along.imag > 0) == (end.imag > start.imag))
+                is_on_edge[rows] |= (abs(along.imag) < 1e-9) & (abs(along.real - 0.5) < 0.5 + 1e-9)
         return np.asarray(is_odd & ~is_on_edge)
 
     def outline(self) -> tuple[Floats, Floats]:
@@ -317,7 +320,7 @@ def _deepest(mask: Mask) -> tuple[int, int]:
     from scipy.ndimage import distance_transform_edt  # slow to import
 
     depth = np.asarray(distance_transform_edt(np.pad(mask, 1)))[1:-1, 1:-1]
-    return divmod(int(depth.argmax()), mask.shape[1])
+    return divmod(int(depth.argmax()), len(mask[0]))
 
 
 def _in_metres(region: Region) -> Region:

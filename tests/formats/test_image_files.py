@@ -91,6 +91,7 @@ def test_pictures_are_upright(tmp_path, orientation):
         ("examples_ybr_color.dcm", (30, 240, 320), None),  # shrunk after it was calibrated
         ("examples_jpeg2k.dcm", (1, 480, 640), None),
         ("ExplVR_BigEnd.dcm", (1, 60, 80), None),
+        ("SC_rgb_rle_2frame.dcm", (2, 100, 100), (1e-3, 1e-3)),
         ("image_dfl.dcm", (1, 512, 512), None),
     ],
 )
@@ -158,3 +159,15 @@ def test_arrays_that_are_no_images(tmp_path):
     np.save(tmp_path / "a.npy", BYTES)
     with pytest.raises(simfw.InputError, match="5 frames"):
         read_grey(tmp_path / "a.npy")
+
+
+def test_old_dicom_without_a_preamble_and_dicom_without_a_decoder(tmp_path):
+    data = pydicom.Dataset(pydicom.dcmread(write_dicom(tmp_path / "a.dcm", WORDS)))
+    data.save_as(tmp_path / "a.dcm", implicit_vr=True)
+    assert b"DICM" not in (tmp_path / "a.dcm").read_bytes()
+    np.testing.assert_array_equal(read_image(tmp_path / "a.dcm").values, WORDS)
+    video = pydicom.dcmread(EXAMPLES / "examples_ybr_color.dcm")
+    video.file_meta.TransferSyntaxUID = uid.MPEG4HP41
+    video.save_as(tmp_path / "b.dcm")
+    with pytest.raises(simfw.InputError, match="no decoder is installed for MPEG-4"):
+        read_image(tmp_path / "b.dcm")
