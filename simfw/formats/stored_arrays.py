@@ -16,7 +16,7 @@ from simfw.parameters import InputError
 
 
 @contextmanager
-def reading(path: Path) -> Iterator[None]:
+def reading(path: Path, kind: str = "MATLAB or NumPy") -> Iterator[None]:
     """Name the file in whatever a damaged one makes its reader raise."""
     try:
         yield
@@ -29,7 +29,7 @@ def reading(path: Path) -> Iterator[None]:
         OSError, ValueError, TypeError, LookupError, AttributeError, AssertionError, EOFError, RuntimeError,
         zipfile.BadZipFile, zlib.error,
     ) as error:  # fmt: skip
-        raise InputError(f"{path}: it is truncated, damaged, or not a {path.suffix} file: {error}") from error
+        raise InputError(f"{path}: it is truncated, damaged, or not a {kind} file: {error}") from error
 
 
 @dataclass(frozen=True)
@@ -53,7 +53,7 @@ class Hdf5Array:
 
     def __getitem__(self, index: tuple[int | slice, ...]) -> NDArray[Any]:
         """``index`` has an entry for each axis, or none."""
-        with reading(self.path), h5py.File(self.path) as file:
+        with reading(self.path, "whole HDF5"), h5py.File(self.path) as file:
             node = file[self.name]
             if isinstance(node, h5py.Group):
                 return np.asarray(node["real"][index[::-1]] + np.complex64(1j) * node["imag"][index[::-1]]).T

@@ -242,6 +242,10 @@ def test_faulty_files(tmp_path, changes, message):
 
 def test_files_that_are_not_whole(tmp_path):
     path = foreign_file(tmp_path / "a.uff")
+    with h5py.File(path, "a") as file:
+        del file["mix/sequence/sequence_0002/delay"]
+    with pytest.raises(simfw.InputError, match=r"sequence\[1\].delay is missing"):
+        simfw.read_uff(path)
     with pytest.raises(simfw.InputError, match="the file holds mix"):
         simfw.read_uff(path, "channel_data")
     path.write_bytes(path.read_bytes()[:20_000])

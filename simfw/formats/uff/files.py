@@ -26,7 +26,7 @@ def read_uff(path: str | Path, location: str | None = None, *, center_frequency:
     ``center_frequency`` replaces that of the file's pulse. With neither, it is estimated from the first frame.
     """
     path = Path(path).expanduser()
-    with reading(path), h5py.File(path) as file:
+    with reading(path, "UFF"), h5py.File(path) as file:
         node = file[_default_location(file)] if location is None else file.get(location)
         if class_of(node) == _CHANNEL_DATA:
             return channel_data.read(uff.ChannelData(OpenReader(node)), node, center_frequency)
@@ -85,7 +85,7 @@ def _default_location(file: h5py.File) -> str:
 
 
 def _copy_others(path: Path, target: h5py.File, name: str, overwrite: bool) -> None:
-    with reading(path), h5py.File(path) as source:
+    with reading(path, "UFF"), h5py.File(path) as source:
         if name in source and not overwrite:
             raise InputError(f"it already holds {name}; pass overwrite=True, or another location")
         target.attrs.update(

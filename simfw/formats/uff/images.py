@@ -11,7 +11,7 @@ from simfw.acquisition.channel_data import coordinate
 from simfw.acquisition.wavefronts import unit_vectors
 from simfw.formats.stored_arrays import Hdf5Array
 from simfw.formats.uff.objects import add, as_point, position, required
-from simfw.parameters import Floats, InputError
+from simfw.parameters import Floats, InputError, finite_reals
 
 _OTHER_AXES = ("receive", "transmit", "frame")
 _AXES = [("z", "x"), ("z", "x", "y"), ("depth", "azimuth"), ("depth", "azimuth", "elevation"), ("pixel",)]
@@ -39,7 +39,7 @@ def _layout(scan: Any, node: h5py.Group) -> tuple[tuple[str, ...], dict[str, xr.
     """The axes of the list of pixels, slowest first, and the image's coordinates."""
 
     def values(field: str) -> Floats:
-        return np.ravel(required(scan, field, "scan.")).astype(float)
+        return finite_reals(required(scan, field, "scan."), f"the values of scan.{field}").flatten()
 
     if isinstance(scan, uff.LinearScan):
         return ("x", "z"), {axis: coordinate(axis, values(f"{axis}_axis"), "m") for axis in "zx"}

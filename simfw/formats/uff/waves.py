@@ -29,6 +29,12 @@ def _path_to_source(source: Floats) -> float:
 def read(sequence: list[Any], elements: Floats, sound_speed: float, aperture_width: float) -> Wavefronts:
     """``aperture_width`` is for the waves that do not state theirs."""
     sources = [required(wave, "source", f"sequence[{k}].") for k, wave in enumerate(sequence)]
+    # pyuff-ustb takes what is missing for zero. Only the oldest files have no delays, and then none at all.
+    has_delays = any("delay" in wave._reader for wave in sequence)
+    for k, wave in enumerate(sequence):
+        for field in ["source/distance", "source/azimuth", "source/elevation"] + ["delay"] * has_delays:
+            if field not in wave._reader:
+                raise InputError(f"the field sequence[{k}].{field.replace('/', '.')} is missing")
     if any(wave.wavefront == uff.Wavefront.photoacoustic for wave in sequence):
         raise InputError("it is photoacoustic, and simfw images only echoes")
     is_plane = [
