@@ -88,7 +88,7 @@ def features(results: xr.Dataset) -> Figure:
     pearson = results["feature_pearson"].fillna(0).sortby(-abs(results["feature_pearson"].fillna(0)))
     axes.barh(pearson["feature"].values, pearson, color=BLUE)
     axes.axvline(0, color="black", linewidth=0.6)
-    axes.set(xlim=(-1, 1), xlabel="Pearson correlation with the mean rating")
+    axes.set(xlim=(-1, 1), xticks=np.linspace(-1, 1, 5), xlabel="Pearson correlation with the mean rating")
     axes.invert_yaxis()
     axes.grid(True, axis="x")
     axes.set_axisbelow(True)
@@ -105,7 +105,7 @@ def predictions(results: xr.Dataset) -> Figure:
             for k in range(results.sizes["method"])
         ]
         pearson, spearman = trees["predictor_pearson"].item(), trees["predictor_spearman"].item()
-        axes.set_title(f"{title}: Pearson {pearson:.2f}, Spearman {spearman:.2f}")
+        axes.set_title(f"{title}\nPearson {pearson:.2f}, Spearman {spearman:.2f}")
         axes.set(xlabel="Mean rating", aspect="equal")
         axes.grid(True)
     grid[0, 0].set_ylabel("Predicted rating")

@@ -46,7 +46,8 @@ def _tests(settings: Settings, results: xr.Dataset) -> Section:
         f"Superiority is a one-sided test of a method against the mean of the others.{picked} In paired comparison and "
         "ranking everyone hands out the same total, so expertise (lifetime scans) and specialization can show only in "
         "how they share it out: their interaction with the method. The tests speak for other participants on these "
-        "images, not for other images. An empty cell means that the answers allow no such test."
+        "images, not for other images, and are not corrected for each other. "
+        "An empty cell means that the answers allow no such test."
     )
     return Section("Tests", text, [tables.table_1(results), tables.anova(results), tables.sphericity(results)])
 

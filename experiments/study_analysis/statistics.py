@@ -10,9 +10,9 @@ import xarray as xr
 from simfw.parameters import Floats
 from simfw.study.agreement import Agreement, agreement, concordance
 from simfw.study.anova import UNTESTED, FTest, RepeatedAnova, mixed_anova, repeated_anova, superiority
-from simfw.study.bradley_terry import bradley_terry
 from simfw.study.questions import QUESTIONNAIRES
 from simfw.study.responses import Responses
+from simfw.study.scales import bradley_terry
 from simfw.study.scores import Tally, tally
 from simfw.study.tukey import tukey_hsd
 
@@ -59,8 +59,8 @@ def analyse(responses: Responses, images: Sequence[str], methods: Sequence[str],
             method=labels(methods),
             other_method=labels(methods),
             effect=labels(EFFECTS),
-            **{factor: ("participant", values) for factor, values in groups.items()},
         )
+        .assign_coords({factor: ("participant", values) for factor, values in groups.items()})
     )
 
 

@@ -145,6 +145,8 @@ def _mauchly(residuals: Floats) -> tuple[float, float]:
     scatter = residuals.T @ residuals
     w = float(np.clip(np.linalg.det(scatter * rank / np.trace(scatter)), 0, 1))
     size, df = count - 1 - (2 * rank**2 + rank + 2) / (6 * rank), rank * (rank + 1) / 2 - 1
-    weight = (rank + 2) * (rank - 1) * (rank - 2) * (2 * rank**3 + 6 * rank**2 + 3 * rank + 2) / 288 / (rank * size) ** 2
+    weight = (
+        (rank + 2) * (rank - 1) * (rank - 2) * (2 * rank**3 + 6 * rank**2 + 3 * rank + 2) / 288 / (rank * size) ** 2
+    )
     first, second = special.chdtrc([df, df + 4], -size * math.log(w) if w else math.inf)
     return w, min(float(first + weight * (second - first)), 1.0)

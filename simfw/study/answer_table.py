@@ -4,10 +4,12 @@ import csv
 import io
 import math
 import re
+import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
+from typing import Any
 
 from simfw.formats.tables import read_table
 from simfw.parameters import InputError
@@ -30,7 +32,9 @@ _PWCMP_NAMES = {
     "is_a_selected": "method_chosen",
 }
 _GUARD = re.compile(r"^'(?=\s*[-+=@＝＋－＠])")  # what ``csv_rows`` put before a formula
-_TRUTH = {"1": True, "true": True, "yes": True, "0": False, "false": False, "no": False}
+_NAME_COLUMNS = ("participant", "image", "method", "other_method")
+_MISSING = ("NA", "NaN")  # as R and MATLAB write an empty cell
+_TRUTH = {"true": 1, "yes": 1, "false": 0, "no": 0, "": 0}
 
 
 def to_csv(responses: Responses) -> bytes:
@@ -60,7 +64,7 @@ def read_csv(path: str | Path) -> Responses:
 
 
 def _column(cell: str) -> str:
-    name = "_".join(cell.casefold().replace("-", " ").split())
+    name = _plain(cell.replace("-", " ")).replace(" ", "_")
     return _PWCMP_NAMES.get(name, name)
 
 
@@ -77,8 +81,15 @@ def _records(path: Path) -> Iterator[tuple[int, dict[str, str]]]:
     for line, cells in table.rows:
         if len(cells) > len(header):
             raise InputError(f"line {line} has {len(cells)} values, and the header {len(header)}")
-        texts = [_GUARD.sub("", cell) if cell.startswith("'") else cell for cell in cells]
-        yield line, defaultdict(str, zip(header, texts, strict=False))
+        row = defaultdict[str, str](str)
+        for column, cell in zip(header, cells, strict=False):
+            if cell not in _MISSING or column in _NAME_COLUMNS:
+                row[column] = unicodedata.normalize("NFC", _GUARD.sub("", cell) if cell.startswith("'") else cell)
+        yield line, row
+
+
+def _plain(text: str) -> str:
+    return " ".join(text.casefold().split())
 
 
 def _number(row: dict[str, str], column: str, lowest: float = 0) -> float | None:
@@ -100,9 +111,10 @@ def _whole(row: dict[str, str], column: str) -> int | None:
 
 
 def _flag(row: dict[str, str], column: str) -> bool:
-    if (cell := re.sub(r"[.,]0+$", "", row[column].casefold()) or "0") not in _TRUTH:
+    cell = row[column].casefold()
+    if (value := _TRUTH[cell] if cell in _TRUTH else _number(row, column)) not in (0, 1):
         raise InputError(f"{column} is {row[column]!r:.40}, not 1 or 0")
-    return _TRUTH[cell]
+    return value == 1
 
 
 def _participant(row: dict[str, str]) -> Participant:
@@ -110,10 +122,10 @@ def _participant(row: dict[str, str]) -> Participant:
     if not set(unfinished) <= set(QUESTIONNAIRES):
         raise InputError(f"unfinished is {row['unfinished']!r:.40}, not a list from {' '.join(QUESTIONNAIRES)}")
     return Participant(
-        row["gender"].casefold(),
-        row["specialization"].casefold(),
+        _plain(row["gender"]),
+        _plain(row["specialization"]),
         row["specialization_detail"],
-        row["lifetime_scans"].casefold(),
+        _plain(row["lifetime_scans"]),
         _number(row, "scans_per_week"),
         tuple(name for name in QUESTIONNAIRES if name in unfinished),
     )
@@ -174,7 +186,7 @@ def _check_spelling(answer: Answer, spellings: dict[tuple[str, str], str]) -> No
     for kind, name in names + [("method", method) for method in answer.question.methods]:
         if "\N{REPLACEMENT CHARACTER}" in name:  # Jörg and Jürg would become one
             raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
-        if (first := spellings.setdefault((kind, name.casefold()), name)) != name:
+        if (first := spellings.setdefault((kind, _plain(name)), name)) != name:
             raise InputError(f"the {kind} {name!r:.40} was {first!r:.40} before; use one spelling")
 
 
@@ -195,7 +207,7 @@ def _add(answers: dict[object, tuple[int, Answer]], line: int, answer: Answer) -
 
 def _merged(known: Participant, new: Participant) -> Participant:
     """People often fill in the background on a participant's first row only."""
-    changes = {}
+    changes: dict[str, Any] = {}
     for field, before, now in zip(Participant._fields, known, new, strict=True):
         if now != before and now not in ("", None, ()):
             if before not in ("", None, ()):

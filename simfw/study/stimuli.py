@@ -57,7 +57,7 @@ def read_stimuli(folder: str | Path) -> Stimuli:
         raise InputError(
             f"{folder / 'candidates'} must hold 2 to {MOST_METHODS} folders, one per method, not {len(methods)}"
         )
-    _require_distinct([method.name for method in methods], folder / "candidates")
+    method_names = _names([method.name for method in methods], folder / "candidates")
     sources = [*methods, *([folder / "exemplars"] if (folder / "exemplars").is_dir() else [])]
     files = [_named_files(source) for source in sources]
     for source, found in zip(sources, files, strict=True):
@@ -67,7 +67,7 @@ def read_stimuli(folder: str | Path) -> Stimuli:
     images = {}
     for name, file in references.items():
         reference, *others = _on_one_scale([file, *(found[name] for found in files)])
-        patches = dict(zip((method.name for method in methods), others, strict=False))
+        patches = dict(zip(method_names, others, strict=False))
         if len({patch.shape for patch in patches.values()}) > 1:
             sizes = ", ".join(f"{method} {sides(patch.shape)}" for method, patch in patches.items())
             raise InputError(f"the candidates for {name} differ in size, which would give their methods away: {sizes}")
@@ -109,16 +109,17 @@ def from_png(content: bytes) -> Pixels:
 
 def _named_files(folder: Path) -> dict[str, Path]:
     files = image_files(folder)
-    _require_distinct([file.stem for file in files], folder)
-    return {file.stem: file for file in files}
+    return dict(zip(_names([file.stem for file in files], folder), files, strict=True))
 
 
-def _require_distinct(names: list[str], folder: Path) -> None:
-    seen = set()
+def _names(written: list[str], folder: Path) -> list[str]:
+    """As they would come back from a table, and distinct there."""
+    names, seen = [unicodedata.normalize("NFC", " ".join(name.split())) for name in written], set()
     for name in names:
-        if (plain := name.strip().casefold()) in seen:
+        if name.casefold() in seen:
             raise InputError(f"{folder} has {name!r} twice")
-        seen.add(plain)
+        seen.add(name.casefold())
+    return names
 
 
 def _require_same_names(found: Collection[str], references: Collection[str], source: Path) -> None:

@@ -35,6 +35,7 @@ def read(tmp_path_factory):
     [
         TYPED,
         "\ufeff" + TYPED.replace("\n", "\r\n"),
+        TYPED.replace("Å", "A\u030a", 1).replace(",,", ",NA,"),
         TYPED.replace(",", ";").replace("1.5", "1,5"),
         TYPED.replace(",", "\t").replace("-1", "−1").replace("\t2\t", "\t2.0\t"),
         "Pilot study\n\n" + TYPED.replace(",", " , ").replace("participant", "Participant") + ",,,\n# the end\n",

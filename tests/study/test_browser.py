@@ -108,7 +108,7 @@ def test_a_whole_run(browser, device, folder, serve, tmp_path):
         assert page.inner_text("h1") == "Thank you"
         assert ([answer.values for answer in database.responses().answers], faults) == (given, [])
         page.goto(database.organiser_link(address))
-        assert "1 of 1 participants have finished" in page.inner_text("main")
+        assert "Finished: 1 of 1" in page.inner_text("main")
         with page.expect_download() as download:
             page.click("text=Download")
         assert len(download.value.path().read_text(encoding="utf-8").splitlines()) == 1 + 69 + 44 + 44
@@ -145,6 +145,7 @@ def test_double_click_back_reload_and_a_held_key_answer_nothing(browser, databas
         page.keyboard.down("b")
     settle()
     page.keyboard.down("b")
+    page.keyboard.up("b")
     assert_answered(2)
     page.go_back()
     assert_answered(2)

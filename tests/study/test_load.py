@@ -11,13 +11,12 @@ import numpy as np
 import pytest
 
 from simfw.study.database import Database
-from simfw.study.stimuli import read_stimuli
 
 
 @pytest.mark.slow
-def test_fifty_participants_lose_nothing_when_the_server_is_killed(folder, serve, background, tmp_path):
+def test_fifty_participants_lose_nothing_when_the_server_is_killed(stimuli, serve, background, tmp_path):
     path, acknowledged, stop = tmp_path / "study.sqlite", {}, threading.Event()
-    with Database.create(path, read_stimuli(folder), 50) as database:
+    with Database.create(path, stimuli, 50) as database:
         people = database.everyone()
     server, address = serve(path)
     port = int(address.rpartition(":")[2])
@@ -41,10 +40,10 @@ def test_fifty_participants_lose_nothing_when_the_server_is_killed(folder, serve
 
         with closing(connection):
             assert send("POST", background)[0] == 303
-            for number in range(1, 125):
-                assert re.search(r"(\d+) of 124 answered", send("GET")[1])[1] == str(number - 1)
-                values = random.permutation(2) if number <= 69 else random.integers(-2, 3, 1)
-                values = tuple(values if number <= 113 else 1 + random.permutation(4))
+            for number in range(1, 48):
+                assert re.search(r"(\d+) of 47 answered", send("GET")[1])[1] == str(number - 1)
+                values = random.permutation(2) if number <= 27 else random.integers(-2, 3, 1)
+                values = tuple(values if number <= 43 else 1 + random.permutation(4))
                 form = {"question": number, "shown": time.time(), "answer": " ".join(map(str, values))}
                 assert send("POST", form)[0] == 303
                 acknowledged[person.name, number] = values
@@ -56,7 +55,7 @@ def test_fifty_participants_lose_nothing_when_the_server_is_killed(folder, serve
     with ThreadPoolExecutor(50) as pool:
         runs = [pool.submit(take_part, person) for person in people]
         try:
-            for count in (500, 3600, 5800):  # one in each questionnaire
+            for count in (300, 1100, 1900):
                 while len(acknowledged) < count and not all(run.done() for run in runs):
                     time.sleep(0.005)
                 server.kill()
@@ -66,12 +65,12 @@ def test_fifty_participants_lose_nothing_when_the_server_is_killed(folder, serve
                 for file in tmp_path.glob("study.sqlite*"):
                     shutil.copy(file, copy)
                 before = dict(acknowledged)
-                assert count <= len(before) < 50 * 124
+                assert count <= len(before) < 50 * 47
                 assert before.items() <= set(stored(copy / path.name))
                 server, _ = serve(path, port)
             for run in runs:
                 run.result(timeout=120)
         finally:
             stop.set()
-    assert len(acknowledged) == 50 * 124
+    assert len(acknowledged) == 50 * 47
     assert sorted(stored(path)) == sorted(acknowledged.items())

@@ -9,9 +9,9 @@ from simfw.parameters import InputError
 from simfw.study.agreement import agreement, concordance
 from simfw.study.anova import mixed_anova, repeated_anova, superiority
 from simfw.study.answer_table import read_csv
-from simfw.study.bradley_terry import bradley_terry
 from simfw.study.questions import QUESTIONNAIRES, Question, schedule
 from simfw.study.responses import Answer, Participant, Responses
+from simfw.study.scales import bradley_terry
 from simfw.study.scores import counted, tally
 from simfw.study.tukey import Tukey, tukey_hsd
 

@@ -30,6 +30,9 @@ function fitImages() {
     image.style.width = `${side(image, "width") * scale}px`;
     image.style.height = `${side(image, "height") * scale}px`;
   }
+  // Candidates as large as the reference go below it, so that two stay side by side.
+  const second = all(".patches > *")[1];
+  if (second) second.closest("form").style.flexBasis = `${2 * second.offsetWidth + 16}px`;
 }
 
 function toggleRank(select) {

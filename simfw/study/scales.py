@@ -76,4 +76,4 @@ def _maximize_likelihood(wins: Floats) -> Floats:
         scale = scale + step / max(np.ptp(step), 1)
         if np.ptp(step) < 1e-11:
             break
-    return scale - scale.mean()
+    return np.asarray(scale - scale.mean())
