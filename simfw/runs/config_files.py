@@ -91,12 +91,12 @@ def _is_a_default(entry: Any) -> bool:
 
 
 def _syntax_error(error: yaml.MarkedYAMLError, lines: list[str]) -> str:
-    number = error.problem_mark.line if error.problem_mark else 0
-    line = lines[min(number, len(lines) - 1)]
-    for character, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
-        if character in line.partition("#")[0]:
-            return f"line {number + 1} has {name}; YAML needs plain spaces"
-    return f"line {number + 1}: {error.problem}"
+    numbers = [min(mark.line, len(lines) - 1) for mark in (error.problem_mark, error.context_mark) if mark] or [0]
+    for number in numbers:
+        for character, name in (("\t", "a tab"), ("\xa0", "a no-break space")):
+            if character in lines[number].partition("#")[0]:
+                return f"line {number + 1} has {name}; YAML needs plain spaces"
+    return f"line {numbers[0] + 1}: {error.problem}"
 
 
 def _misreadings(node: Any, seen: set[int]) -> Iterator[tuple[yaml.Node, str]]:
@@ -121,7 +121,7 @@ def _misreadings(node: Any, seen: set[int]) -> Iterator[tuple[yaml.Node, str]]:
         # [1,5] is two numbers. Beside a comma with a space, as in [1,5, 2], it was meant as one, and so in {x: 1,5}.
         scalars = [pair for pair in pairwise(children) if all(isinstance(part, yaml.ScalarNode) for part in pair)]
         gaps = [after.start_mark.index - before.end_mark.index for before, after in scalars]
-        is_mixed = not is_list or max(gaps, default=0) > 1 or any(";" in before.value for before, _ in scalars)
+        is_mixed = not is_list or max(gaps, default=0) > 1 or any(";" in a.value + b.value for a, b in scalars)
         for (before, after), gap in zip(scalars, gaps, strict=True):
             joined = f"{before.value},{after.value}"
             if is_mixed and gap == 1 and re.search(r"(^|[\s;])[-+]?\d+,\d+([eE][-+]?\d+)?($|;)", joined):

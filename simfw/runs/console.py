@@ -8,6 +8,7 @@ from rich.console import Console
 from rich.table import Table as RichTable
 
 from simfw.report.table import Table
+from simfw.runs.current import current_run
 
 Item = TypeVar("Item")
 
@@ -23,6 +24,9 @@ def size(count: float) -> str:
 
 def track(items: Iterable[Item], total: int, label: str) -> Iterator[Item]:
     """The items, with a bar that shows the time taken and the time left."""
+    if (dry := current_run().dry) is not None:
+        yield from dry.steps(items, total, label)
+        return
     columns = (
         progress.TextColumn(label),
         progress.BarColumn(),

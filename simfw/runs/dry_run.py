@@ -2,9 +2,10 @@
 
 import math
 import time
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from dataclasses import dataclass, field
-from itertools import groupby
+from itertools import groupby, islice
+from typing import TypeVar
 
 import xarray as xr
 
@@ -13,6 +14,8 @@ from simfw.runs import console
 from simfw.runs.folder import RunFolder
 from simfw.runs.recipe import Recipe
 from simfw.runs.store import ChannelStore, fresh
+
+Item = TypeVar("Item")
 
 
 class Rehearsed(BaseException):
@@ -86,6 +89,16 @@ class DryRun:
         self.core_seconds += seconds
         self.disk_bytes += disk
         return result
+
+    def steps(self, items: Iterable[Item], total: int, label: str) -> list[Item]:
+        """Of work that an experiment does itself, behind a progress bar: the first step stands for all."""
+        with use_cores(1):
+            start = time.process_time()
+            first = list(islice(items, 1))
+            seconds = total * (time.process_time() - start)
+        console.say(f"Then       {label}: {total:,} steps in this process, about {duration(seconds)} of one core")
+        self.core_seconds += seconds
+        return first * total
 
     def summary(self) -> str:
         return (

@@ -85,7 +85,7 @@ def resolved(config: DictConfig, hydra: Any) -> dict[str, Any]:
     """What a result records. Without a ``module``, an experiment's code has the name of its config."""
     settings = OmegaConf.masked_copy(config, [str(key) for key in config if key not in ("hydra", "dry_run")])
     values: Any = OmegaConf.to_container(settings, resolve=True, throw_on_missing=True)
-    values.setdefault("module", hydra.runtime.choices.get("experiment"))
+    values["module"] = values.get("module") or hydra.runtime.choices.get("experiment")
     return dict(values)
 
 

@@ -15,6 +15,8 @@ from multiprocessing import util
 from multiprocessing.connection import Connection
 from typing import Any, NamedTuple
 
+from threadpoolctl import threadpool_limits
+
 from simfw.compute.allocation import limit_threads
 
 
@@ -77,6 +79,7 @@ def _start(lifeline: Connection, assignment: Assignment, cores: int) -> None:
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     limit_threads(cores)
+    threadpool_limits(cores)  # for a BLAS that came with the parent's main module, as with Dask's and joblib's
     with suppress(OSError):  # another machine may lack the folder, and a task may not need it
         os.chdir(assignment.working_folder)
     sys.path += [folder for folder in assignment.import_path if folder not in sys.path]

@@ -142,7 +142,7 @@ class SlurmExecutor(Executor):
             job_mem=f"{math.ceil(memory / 2**20)}M",
             processes=1,
             nanny=False,
-            python=shlex.quote(sys.executable),
+            python=f"exec {shlex.quote(sys.executable)}",  # so that Slurm's signals reach it, and not a shell
             job_extra_directives=[f"--output={output}", *self.directives],
             job_script_prologue=list(self.setup),
             worker_extra_args=list(map(shlex.quote, arguments)),

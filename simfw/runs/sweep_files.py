@@ -37,6 +37,8 @@ class Job(NamedTuple):
 
 def write_plan(sweep: Path, keys: Sequence[SweptKey], arguments: Sequence[str]) -> None:
     """Begin anew: the jobs of an earlier sweep in this folder no longer count."""
+    if (sweep / PLAN).exists():
+        read_plan(sweep)  # one that is newer, or not simfw's, stays as it is
     (sweep / "jobs").mkdir(parents=True, exist_ok=True)
     for file in _job_files(sweep):
         file.unlink()

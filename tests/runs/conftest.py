@@ -1,6 +1,7 @@
 import json
 import os
 import shutil
+import signal
 import subprocess
 import sys
 import time
@@ -49,6 +50,11 @@ def simfw_here(tmp_path, monkeypatch, capsys):
     return run
 
 
+def as_in_a_terminal():
+    """A shell's background jobs, such as a test run may be, ignore Ctrl-C."""
+    signal.signal(signal.SIGINT, signal.default_int_handler)
+
+
 class Desk:
     """A folder in which a user runs the experiment echo_power, in processes of its own."""
 
@@ -60,7 +66,9 @@ class Desk:
         experiment = [] if plain else ["--config-dir", "own", "experiment=echo_power"]
         command = [sys.executable, "-m", "simfw", *experiment, *map(str, arguments)]
         pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.PIPE, "encoding": "utf-8"}
-        self.jobs.append(psutil.Popen(command, cwd=self.folder, start_new_session=True, **pipes))
+        self.jobs.append(
+            psutil.Popen(command, cwd=self.folder, start_new_session=True, preexec_fn=as_in_a_terminal, **pipes)
+        )
         return self.jobs[-1]
 
     def finish(self, job, status=0):

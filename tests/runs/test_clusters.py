@@ -95,7 +95,9 @@ def is_alive(process):
 def test_slurm_executor_is_private_and_outlasts_its_jobs(desk, slurm, same_numbers):
     from distributed import Client, Security
 
-    job = desk.start("executor=slurm", "executor.jobs=1", "executor.cores=2", "pause=0.5", "hydra.run.dir=run")
+    job = desk.start(
+        "executor=slurm", "executor.jobs=1", "executor.cores=2", "realizations=16", "pause=0.3", "hydra.run.dir=run"
+    )
     desk.until(desk.work, job)
     places = listening([job, psutil.Process(desk.work()[0]["process"]).parent()])
     assert len(places) >= 2
@@ -112,11 +114,14 @@ def test_slurm_executor_is_private_and_outlasts_its_jobs(desk, slurm, same_numbe
     with pytest.raises(OSError):  # noqa: PT011
         Client(address, security=stranger, timeout=1, set_as_default=False)
 
+    done = len(desk.work())
+    desk.until(lambda: is_alive(desk.work()[-1]["process"]) and len(desk.work()) > done + 2, job)
+    workers = [psutil.Process(desk.work()[-1]["process"]).ppid()]
     assert "new ones take over" in desk.finish(job).out
     same_numbers(desk.results("run"))
     assert most_threads_at_once(desk.work()) <= 2
     assert not list(desk.folder.glob("run/slurm/keys-*"))
-    wait_for(lambda: not slurm())
+    wait_for(lambda: not slurm() and not any(map(is_alive, workers)))
 
 
 def wait_for(condition, seconds=20):

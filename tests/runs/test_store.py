@@ -14,7 +14,7 @@ from simfw.acoustics.reference import error_db
 from simfw.runs import recipe as recipe_module
 from simfw.runs.claims import claim
 from simfw.runs.recipe import Recipe
-from simfw.runs.store import ChannelStore
+from simfw.runs.store import ChannelStore, fresh
 
 
 def make_recipe(pitch=3e-4, bandwidth=0.6, seed=0, density=1e10, depth=12e-3, **simulation):
@@ -33,13 +33,13 @@ def store(tmp_path):
 
 
 def test_stored_data_is_the_same_and_plain_xarray_opens_it(store):
-    (fresh, simulated), (stored, again) = store.get(3), store.get(3)
+    (made, simulated), (stored, again) = store.get(3), store.get(3)
     assert (simulated, again, store.missing(range(5))) == (True, False, [0, 1, 2, 4])
-    assert fresh.identical(stored)
+    assert made.identical(stored)
     assert error_db(stored, store.recipe.simulate(3)) < -69
     plain, scan = xr.open_zarr(store.group(3)), simfw.linear_scan([0], [11e-3])
     assert plain.attrs["format_version"] == 1
-    np.testing.assert_array_equal(simfw.beamform(plain.rf, scan), simfw.beamform(fresh, scan))
+    np.testing.assert_array_equal(simfw.beamform(plain.rf, scan), simfw.beamform(made, scan))
 
 
 def test_digest_follows_everything_that_determines_the_data(monkeypatch):
@@ -102,3 +102,67 @@ def test_too_little_disk(store, monkeypatch):
     store.require_room(2)
     with pytest.raises(simfw.InputError, match="store: 1000 more realizations need"):
         store.require_room(1000)
+
+
+def test_a_sound_manifest_does_not_excuse_a_lost_chunk_or_a_copied_group(store):
+    original, _ = store.get(0)
+    shutil.copytree(store.group(0), store.group(1))
+    assert store.get(1)[1]
+    file = Path(store.group(0), "manifest.json")
+    manifest = json.loads(file.read_text())
+    del manifest["sha256"]["rf/c/0/0/0"]
+    file.write_text(json.dumps(manifest))
+    assert store.get(0)[0].identical(original)
+
+
+def test_without_a_store_the_data_is_the_same(store):
+    assert fresh(store.recipe, 2).identical(store.get(2)[0])
+
+
+def test_a_password_is_kept_out_of_the_record():
+    with pytest.raises(simfw.InputError, match="password") as refusal:
+        ChannelStore("memory://me:secret@store", make_recipe())
+    assert "secret" not in str(refusal.value)
+
+
+def test_list_verify_and_prune(simfw_here, tmp_path):
+    first, second = (ChannelStore("outputs/store", make_recipe(seed=seed)) for seed in (0, 1))
+    for k in range(5):
+        first.get(k)
+    second.get(0)
+    size = sum(file.stat().st_size for file in Path("outputs/store").rglob("*") if file.is_file())
+    assert f"6 realizations of 2 recipes, {size / 1000:.1f} kB" in simfw_here("store", "list").out
+    assert "6 realizations are sound" in simfw_here("store", "verify").out
+
+    Path(first.group(1), "rf/c/0/0/0").write_bytes(b"altered")
+    Path(first.group(2), "manifest.json").unlink()
+    Path(first.group(3), "manifest.json").unlink()
+    Path(first.group(4), "manifest.json").write_text('{"format_version": 99}')
+    shutil.copytree(first.group(0), "outside")
+    shutil.copytree(first.folder, f"outputs/store/{'a' * 24}")  # a user's backup
+    Path(first.group(7)).symlink_to(tmp_path / "outside")
+    for name in ("notes.txt", "00001/notes.txt", "00001/mine/zarr.json", "00001/rf/c/0/0/0.bak", "../zarr.json"):
+        Path(first.folder, name).parent.mkdir(exist_ok=True)
+        Path(first.folder, name).write_text("mine")
+    everything = {file for file in tmp_path.rglob("*") if file.is_file()}
+    ours = (first.folder, second.folder)
+    others = {file for file in everything if file.read_bytes() == b"mine" or not str(file).startswith(ours)}
+
+    def gone():
+        return {file.relative_to(tmp_path / "outputs/store").parts[1] for file in everything if not file.exists()}
+
+    with claim(fsspec.filesystem("file"), f"{first.group(3)}.claim"):
+        assert "00001: rf/c/0/0/0 fails its checksum" in simfw_here("store", "verify", fails=True).out
+        assert "Would remove 2" in simfw_here("store", "prune", "--dry-run").out
+        assert "Removed 0" in simfw_here("store", "prune", "--older-than", "1").out
+        assert "Removed 0" in simfw_here("store", "prune", "--outdated").out
+        assert not gone()
+        simfw_here("store", "prune")
+        assert gone() == {"00001", "00002"}
+    simfw_here("store", "prune", "--recipe", second.recipe.digest()[:8])
+    assert not Path(second.folder).exists()
+    assert not first.get(0)[1]
+    simfw_here("store", "prune", "--all")
+    assert gone() == {"00000", "00001", "00002", "00003", "recipe.json"}
+    assert all(file.exists() for file in others)
+    assert "none at absent" in simfw_here("store", "list", "absent", fails=True).error

@@ -3,5 +3,5 @@ slope: 2.0
 seed: 0
 realizations: 3
 snr_db: [0, 6]
-method: [das]
+estimator: [das]
 table: null
