@@ -1,7 +1,9 @@
 """Other programs' times, for an exemplar of 64 pixels and an output of 128."""
 
+import io
 import time
 import warnings
+from contextlib import redirect_stderr
 from typing import NamedTuple
 
 import numpy as np
@@ -44,6 +46,6 @@ def plenoptic_metamer(exemplar: Grey, steps: int, seed: int) -> Peer:
         metamer.synthesize(count)
         return time.process_time() - start
 
-    with warnings.catch_warnings(action="ignore"):
+    with warnings.catch_warnings(action="ignore"), redirect_stderr(io.StringIO()):  # its progress bar
         seconds_for(1)  # loads the rest of torch
         return Peer(f"plenoptic {plenoptic.__version__}, {steps} steps", seconds_for(steps), is_quoted=False)

@@ -59,12 +59,12 @@ def tabulate(results: xr.Dataset, peers: list[Peer], large_size: int) -> Table:
         rows.append(
             [
                 name.upper() if name in METHODS else name.title(), f"{seconds:.3g}", text(large, ".3g"),
-                text(large / seconds, ".1f"), peer.name, text(peer.seconds, ".3g"), timed,
+                text(large / seconds, ".1f"), text(peer.seconds, ".3g"), timed,
                 text(peer.seconds / seconds, ",.0f"),
             ]
         )  # fmt: skip
     larger = f"At {large_size}" if large_size else "Larger"
-    columns = ["Workload", "Seconds", larger, "Growth", "Peer", "Its seconds", "Timed", "Times faster"]
+    columns = ["Workload", "Seconds", larger, "Growth", "Peer's seconds", "Timed", "Times faster"]
     return Table("texture_benchmark", "CPU time on one core", columns, rows)
 
 
@@ -110,5 +110,8 @@ def run(settings: Settings, folder: "RunFolder") -> None:
         "the smaller's. Quoted times were not taken in this run, but on one core of another machine, an AMD EPYC, "
         "with a liver image as the exemplar; those peers are GitHub repositories at the given commits."
     )
-    folder.publish("Texture benchmark", "simfw beside its peers.", [Section("Workloads", text, [table])], table)
-    console.say("Quoted times come from another machine.")
+    names = [[name.upper(), peer.name] for name, peer in known.items()]
+    section = Section("Workloads", text, [table, Table("peers", "The peers", ["Method", "Peer"], names)])
+    console.say("Quoted times come from another machine. The peers:")
+    console.say("\n".join(f"  {method}: {peer}" for method, peer in names))
+    folder.publish("Texture benchmark", "simfw beside its peers.", [section], table)

@@ -59,7 +59,9 @@ def read_sources(settings: Settings, table: Path, folder: Path) -> list[Source]:
     files = files_of(regions, settings.images or table.parent)
     folders = ["references", "exemplars", *(f"candidates/{method}" for method in settings.synthesis)]
     pictures = [f"{place}/{region.name}.png" for place in folders for region in regions]
-    require_kept([table, *files], folder, ["regions.csv", "distances.csv", "methods.csv", *pictures])
+    figures = [f"fig{number}{page}.png" for number in (1, 2) for page in ("", "_2", "_3", "_4")]
+    others = ["regions.csv", "methods.csv", "distances.csv", "distances.png"]
+    require_kept([table, *files], folder, [*others, *figures, *pictures])
     return [
         source_of(region, read(file, region.frame), settings.exemplar_size)
         for region, file in zip(regions, files, strict=True)

@@ -5,6 +5,7 @@ import unicodedata
 from pathlib import Path, PureWindowsPath
 from typing import NamedTuple
 
+from simfw.formats.images import SUFFIXES
 from simfw.formats.tables import Table, read_table
 from simfw.parameters import InputError
 
@@ -87,6 +88,8 @@ def _regions(table: Table) -> list[Region]:
             raise InputError(f"line {line}: the {size} must be above 0, not {texts[size]}")
         if not (frame := re.fullmatch(r"(?:(\d{1,9})(?:[.,]0*)?)?", texts["frame"])):
             raise InputError(f"line {line}: the frame must be a whole number from 0, not {texts['frame']!r:.40}")
+        if not texts["file"] and texts["name"].lower().endswith(SUFFIXES):
+            texts |= {"file": texts["name"], "name": ""}
         name = _unique(texts["name"] or PureWindowsPath(texts["file"]).stem, taken)
         index = int(frame[1]) if frame[1] else None
         region = Region(name, x, y, radius, texts["file"], index, texts["label"], texts["synthesizability"])

@@ -13,6 +13,7 @@ from simfw.parameters import Floats, InputError
 
 _NUMBER = re.compile(r"[-+−]?(\d+[.,]?\d*|[.,]\d+)([eE][-+−]?\d+)?")
 _COMMENT = re.compile(r"\s*#(?!N/A|[A-Z/0]+[!?]|#+[,;\t])")  # a spreadsheet's #DIV/0! or ##### is none
+_QUOTED = re.compile(r'(?<![^,;|\t\n]) *"(?:[^"]++|"")*+"(?![^,;|\t\n])')
 _MOST_TITLE_LINES = 100
 
 
@@ -61,6 +62,8 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
     text = path.read_text(encoding="utf-8-sig", errors="replace")
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it as CSV UTF-8")
+    if '"' in text:  # a quoted cell may span lines
+        text = _QUOTED.sub(lambda cell: " ".join(cell[0].splitlines()), text)
     lines = [(k, line) for k, line in enumerate(text.splitlines(), start=1) if line.strip(' \t,;|"\x1a')]
     data = [line for _, line in lines if not _COMMENT.match(line)]
     if not data:
@@ -72,7 +75,8 @@ def read_table(path: Path, is_header: Callable[[list[str]], bool]) -> Table:
         guess = ","
     # Text in a cell may hold any of the marks, so the header has the last word.
     top = [line for _, line in lines[:_MOST_TITLE_LINES]]
-    delimiter = next((mark for mark in (guess, *"\t;|,") if any(is_header(_cells(line, mark)) for line in top)), guess)
+    marks = guess, *"\t;|,", None
+    delimiter = next((mark for mark in marks if any(is_header(_cells(line, mark)) for line in top)), guess)
 
     header = None
     rows: list[tuple[int, list[str]]] = []

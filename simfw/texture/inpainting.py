@@ -45,8 +45,9 @@ def inpaint(
     """The image with the exemplar's speckle where ``mask`` is not zero. No other pixel changes.
 
     The fill takes on the brightness around it, or without ``match_brightness`` keeps the exemplar's.
-    With the ``apex`` of a sector, speckle turns with the beam and widens with the distance from the apex. The exemplar's
-    beams must run down its columns, and it has its own width at ``exemplar_range``: by default the mask's mean distance.
+    With the ``apex`` of a sector, speckle turns with the beam and widens with the distance from the apex. The
+    exemplar's beams must run down its columns. It has its own width at the distance ``exemplar_range``, by default
+    the mask's mean.
     """
     grey = as_grey(image, "image")
     hole = _same_size(as_grey(mask, "mask"), grey, "mask") != 0
@@ -120,9 +121,8 @@ def _filled(
     match_brightness: bool,
 ) -> Grey:
     """``owner`` is the index of each pixel's exemplar, and −1 where the image stays."""
-    if given := [distance for distance in ranges if distance is not None]:
-        if apex is None or not all(1 <= distance < math.inf for distance in given):
-            raise InputError("exemplar_range: it is a distance from the apex, so it needs one, and is at least 1 pixel")
+    if any(distance is not None and (apex is None or not 1 <= distance < math.inf) for distance in ranges):
+        raise InputError("exemplar_range: it is a distance from the apex, so it needs one, and is at least 1 pixel")
     require_memory(_BYTES_PER_PIXEL * image.size, f"image: inpainting {sides(image.shape)} pixels")
     hole = owner >= 0
     known = ~hole & ~_blank(image, hole)
@@ -145,10 +145,10 @@ def _blank(image: Grey, hole: Mask) -> Mask:
     """The black around the field of view, which is no tissue to join up with."""
     if hole.all():
         return hole
-    black = np.pad((image == image[~hole].min()) | hole, 2, constant_values=True)
+    black = np.pad((image == image[~hole].min()) | hole, 3, constant_values=True)
     wide = ndimage.binary_opening(black, np.ones((3, 3)))
     parts, _ = ndimage.label(wide)
-    return np.asarray(parts == parts[0, 0])[2:-2, 2:-2]
+    return np.asarray(parts == parts[0, 0])[3:-3, 3:-3]
 
 
 def _nearest(mask: Mask) -> tuple[Integers, ...]:

@@ -22,22 +22,23 @@ _WORDS, _WORD_SIDE, _BLOCK = 50, 10, 8
 
 
 def speckle_with_and_without_structure(random: np.random.Generator) -> tuple[Floats, Floats]:
-    """Two log-compressed tiles of one random speckle: uniform, and with a lesion, a boundary or a bright layer."""
-    y, x = np.indices((TILE, TILE)) - random.uniform(0.25, 0.75, (2, 1, 1)) * TILE
-    angle = random.uniform(0, 2 * np.pi)
-    across = np.cos(angle) * y + np.sin(angle) * x
-    shapes = np.hypot(x, y) < random.uniform(10, 22), across > 0, np.abs(across) < random.uniform(2, 8)
-    gain = np.where(shapes[random.integers(3)], 10 ** (random.choice([-1, 1]) * random.uniform(12, 30) / 20), 1)
-    axial = random.uniform(0.6, 2.2)
-    blur, tilt = (0, axial, axial * random.uniform(1, 2.5)), random.normal(0, 15)
+    """Two pictures of one random kind of speckle: uniform, and with lesions, boundaries and bright layers."""
+    structure_db = np.zeros((TILE, TILE))
+    for _ in range(random.integers(2, 5)):
+        y, x = np.indices((TILE, TILE)) - random.uniform(0.15, 0.85, (2, 1, 1)) * TILE
+        angle = random.normal(0, 0.7)
+        across = np.cos(angle) * y + np.sin(angle) * x
+        shapes = np.hypot(x, y) < random.uniform(8, 22), across > 0, np.abs(across) < random.uniform(1.5, 6)
+        structure_db += shapes[random.integers(3)] * random.choice([-1, 1]) * random.uniform(10, 25)
+    axial, smoothing = random.uniform(0.5, 2), random.uniform(0, 1.2)  # scanners smooth what they show
+    blur, tilt = np.array([axial, axial * random.uniform(1, 2.5)]), random.normal(0, 15)
 
-    def picture(amplitudes: Floats) -> Floats:
-        level_db = 20 * np.log10(np.hypot(*ndimage.gaussian_filter(amplitudes, blur)))
-        turned = ndimage.rotate(level_db, tilt, reshape=False, order=1, mode="reflect")
-        return np.asarray((turned - turned.max() + 50).clip(0))
+    def picture(gain_db: Floats) -> Floats:
+        echoes = ndimage.gaussian_filter(random.standard_normal((2, TILE, TILE)) * 10 ** (gain_db / 20), (0, *blur))
+        level_db = ndimage.gaussian_filter(20 * np.log10(np.hypot(*echoes)), smoothing * blur)
+        return np.asarray(ndimage.rotate(level_db, tilt, reshape=False, order=1, mode="reflect"))
 
-    scatterers = random.standard_normal((2, 2, TILE, TILE))
-    return picture(scatterers[0]), picture(scatterers[1] * gain)
+    return picture(0 * structure_db), picture(structure_db)
 
 
 def learn_textureness(seed: int) -> Floats:

@@ -17,6 +17,7 @@ from simfw.texture.synthesis.search import Probe, Search, compare, probe_of, sea
 _FINEST_WINDOW = 8
 _STEPS_PER_WINDOW = 4
 _REWEIGHTINGS = 3
+_SETTLED = 0.02  # of the matches still change; waiting for none would take more rounds the larger the output
 _LEAST_ERROR = 1e-4  # per pixel, in variances of the exemplar; it keeps the weight of a perfect match finite
 
 
@@ -59,7 +60,7 @@ class Optim(Synthesis):
         previous = None
         for _ in range(self.rounds):
             matches = nearest_windows(output, exemplar, window)
-            if previous is not None and np.array_equal(matches, previous):
+            if previous is not None and np.mean(matches != previous) < _SETTLED:
                 return
             for _ in range(_REWEIGHTINGS):
                 _average(output, exemplar.astype(np.float32), matches, weights, self.exponent)
