@@ -66,7 +66,7 @@ def _show(axes: Axes, settings: Settings, file: Path) -> float:
     show_region(axes, settings.regions.inside, "I", RED, placed)
     show_region(axes, settings.regions.outside, "O", BLUE, placed)
     unit = "mm" if in_metres else "pixels"
-    axes.set(xlabel=f"x ({unit})", ylabel=f"z ({unit})", facecolor="black")
+    axes.set(xlabel=f"x ({unit})", ylabel=f"z ({unit})", facecolor="black", xlim=(left, right), ylim=(bottom, top))
     axes.set_title(_label(printable(file.name)), parse_math=False)
     return float(aspect * abs((bottom - top) / (right - left)))
 

@@ -43,6 +43,7 @@ def every_frame(settings: Settings, results: xr.Dataset) -> Table:
 def summary(results: xr.Dataset) -> Table:
     """A few frames with their intervals, or the spread of many."""
     metrics = _metrics(results)
+    metrics.pop("matched_gcnr", None)  # a rising map leaves it as it is
 
     def cell(name: str, value: float) -> str:
         return number(value, 1 if name.endswith("_db") else 3 if name.endswith("gcnr") else 2)

@@ -55,9 +55,13 @@ def cut_into_blocks(image: Floats, mask: Mask, shape: tuple[int, int] | None = N
     # Blocks keep the correlation of the pairs of pixels that they hold, and lose that of the pairs that they part.
     reach = np.minimum(np.rint(_REACH_WIDTHS * widths).astype(int), np.array(mask.shape) - 1)
     lags = [np.arange(-most, most + 1) for most in reach]
-    near = correlation[np.ix_(*lags)].clip(0)
+    near = correlation[np.ix_(*lags)]
+    # Negative lobes come partly from noise and partly from taking out the mean. In simulations, keeping them whole
+    # makes the intervals too narrow, and dropping them too wide.
+    near = np.maximum(near, near / 2)
     down, across = (np.maximum(1 - abs(lag) / side, 0) for lag, side in zip(lags, mask.shape / counts, strict=True))
-    area, kept = near.sum(), down @ near @ across
+    kept = max(down @ near @ across, 1e-3)
+    area = max(near.sum(), kept)
     lost_to_the_mean = area * (sizes**2).sum() / len(values) ** 2
     inflation = area / max(kept - lost_to_the_mean, kept / 4)
     return Blocks(values, block, sizes, len(values) / area, float(inflation))

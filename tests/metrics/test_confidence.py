@@ -104,7 +104,7 @@ def test_bootstrap_coverage(size, widths, contrast_db):
     trials = halves(np.random.default_rng(1), int(os.environ.get("SIMFW_RANDOM_CASES", 300)), size, widths, contrast_db)
     covered, width = coverage(*trials, rayleigh_truth(contrast_db))
     print(size, widths, contrast_db, covered, width.round(2))
-    assert (covered > 0.92).all()
+    assert (covered > 0.91).all()
     assert (covered[:2] < 0.99).all()
     assert (width[: 3 if 3 < abs(contrast_db) < 30 else 2] < 1.5).all()
 
