@@ -13,7 +13,6 @@ from simfw.runs import config_files
 from simfw.runs.errors import one_line_errors
 from simfw.runs.experiment import Experiment
 from simfw.runs.supervision import supervised
-from simfw.runs.sweep_job import run_sweep_job
 
 _OPTIONS_WITH_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
 
@@ -37,6 +36,8 @@ def _job(config: DictConfig) -> None:
     folder = Path(context.runtime.output_dir)
     try:
         if context.mode == RunMode.MULTIRUN:
+            from simfw.runs.sweep_job import run_sweep_job
+
             run_sweep_job(config, context)
         else:
             with one_line_errors():  # here as well, or Hydra would add a line of its own

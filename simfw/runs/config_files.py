@@ -3,6 +3,7 @@
 import io
 import re
 from collections.abc import Iterator
+from functools import cache
 from importlib.resources import files
 from itertools import pairwise, takewhile
 from pathlib import Path
@@ -12,7 +13,7 @@ import yaml
 from hydra._internal.core_plugins import file_config_source, importlib_resources_config_source
 from hydra._internal.sources_registry import SourcesRegistry
 from hydra.plugins.config_source import ConfigResult, ConfigSource
-from omegaconf import DictConfig, OmegaConf
+from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
 from simfw.parameters import InputError
@@ -45,17 +46,18 @@ def _load(source: ConfigSource, name: str, file: Any) -> ConfigResult:
         config, package = read_config(file.read_bytes(), is_experiment=name.startswith("experiment/"))
     except InputError as error:
         raise InputError(f"{file}: {error}") from error
-    return ConfigResult(source.provider, source.full_path(), config, {"package": package})
+    return ConfigResult(source.provider, source.full_path(), OmegaConf.create(config), {"package": package})
 
 
-def read_config(content: bytes, is_experiment: bool) -> tuple[DictConfig, str | None]:
+@cache  # Hydra loads each file twice for a run, and again for each job of a sweep
+def read_config(content: bytes, is_experiment: bool) -> tuple[dict[Any, Any], str | None]:
     """The settings, and the package that the header names."""
     text = content.decode("utf-8-sig", errors="replace").replace("\r\n", "\n").replace("\r", "\n")
     if "\0" in text:
         raise InputError("it is not UTF-8 text; save it as UTF-8")
     lines = text.split("\n")
     try:
-        config = OmegaConf.load(io.StringIO(text))
+        config = OmegaConf.to_container(OmegaConf.load(io.StringIO(text)))
     except yaml.MarkedYAMLError as error:
         raise InputError(_syntax_error(error, lines)) from error
     except yaml.reader.ReaderError as error:
@@ -66,9 +68,9 @@ def read_config(content: bytes, is_experiment: bool) -> tuple[DictConfig, str | 
     if not text.isascii() or _WORTH_A_LOOK.search(text):
         for node, problem in _misreadings(yaml.compose(text, yaml.SafeLoader), set()):
             raise InputError(f"line {node.start_mark.line + 1}: {problem}")
-    if not isinstance(config, DictConfig):
+    if not isinstance(config, dict):
         raise InputError("it must hold lines of KEY: VALUE, not a list")
-    defaults = OmegaConf.to_container(config, resolve=False).get("defaults", [])  # type: ignore[union-attr]
+    defaults = config.get("defaults", [])
     if not isinstance(defaults, list) or not all(map(_is_a_default, defaults)):
         raise InputError("defaults must be a list, with one NAME or GROUP: OPTION after each dash")
 

@@ -102,7 +102,7 @@ def _expand(config: DictConfig) -> tuple[list[SweptKey], list[tuple[str, ...]]]:
     """The swept keys, and each job's overrides as the sweeper will form them."""
     texts = [f"{key}={value}" for key, value in (config.hydra.sweeper.params or {}).items()]
     parser = OverridesParser.create(GlobalHydra.instance().config_loader())
-    parsed = parser.parse_overrides([*texts, *OmegaConf.to_container(config.hydra.overrides.task)])  # type: ignore[misc, list-item]
+    parsed = parser.parse_overrides([*texts, *OmegaConf.to_container(config.hydra.overrides.task)])  # type: ignore[misc]
     keys, choices = [], []
     for element, override in {override.get_key_element(): override for override in parsed}.items():
         if not override.is_sweep_override():

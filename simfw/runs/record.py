@@ -8,7 +8,6 @@ import sysconfig
 from collections.abc import Iterator
 from contextlib import suppress
 from functools import cache
-from importlib.metadata import version
 from importlib.util import find_spec
 from pathlib import Path
 from typing import Any
@@ -21,6 +20,8 @@ _OUR_PACKAGES = ("simfw", "simfw_experiments")
 
 @cache
 def versions() -> dict[str, str]:
+    from importlib.metadata import version
+
     from simfw.acoustics.simulate import SIMULATOR_VERSION
 
     packages = ("simfw", "numpy", "scipy", "numba", "xarray", "zarr", "hydra-core", "matplotlib")

@@ -3,15 +3,19 @@
 import argparse
 import math
 import time
+from collections import Counter
+from collections.abc import Callable, Iterator
 from datetime import datetime
+from typing import Any
 
 from simfw.acoustics.simulate import SIMULATOR_VERSION
 from simfw.parameters import InputError
-from simfw.report.table import Table
 from simfw.runs import console
 from simfw.runs.inventory import Series, take_inventory
 from simfw.runs.locations import store_errors
 from simfw.runs.store import LABEL
+
+_MOST_NOTES = 4
 
 
 def main(arguments: list[str]) -> None:
@@ -43,31 +47,27 @@ def main(arguments: list[str]) -> None:
 
 
 def _list(inventory: list[Series]) -> None:
-    rows = [
-        [
-            series.digest[:12],
-            f"{len(series.committed):,}",
-            console.size(series.size),
-            f"{datetime.fromtimestamp(series.modified):%Y-%m-%d}" if math.isfinite(series.modified) else "",
-            _describe(series),
-        ]
-        for series in sorted(inventory, key=lambda series: series.modified)
-    ]
-    if rows:
-        console.show(Table("store", "", ["Recipe", "Stored", "Size", "Written", "What"], rows))
+    """Each recipe, with the first few settings in which it departs from what is usual in this store."""
+    inventory = sorted(inventory, key=lambda series: series.modified)
+    settings = [dict(_flat(series.recipe, "")) for series in inventory]
+    usual = {key: Counter(one.get(key) for one in settings).most_common(1)[0][0] for key in set().union(*settings)}
+    for series, own in zip(inventory, settings, strict=True):
+        notes = [f"{key}={value}" for key, value in own.items() if value != usual[key] and key != "seed"]
+        notes = [f"seed={own.get('seed')}", *notes[:_MOST_NOTES], *["…"] * (len(notes) > _MOST_NOTES)]
+        what = "from a newer simfw" if series.is_newer else " ".join(notes + ["(outdated)"] * _is_outdated(series))
+        date = f"{datetime.fromtimestamp(series.modified):%Y-%m-%d}" if math.isfinite(series.modified) else ""
+        stored = f"{len(series.committed):>7,} stored"
+        console.say(f"{series.digest} {stored} {console.size(series.size):>9}  {date}  {what}")
     count, size = sum(len(series.committed) for series in inventory), sum(series.size for series in inventory)
     console.say(f"{count:,} realizations of {len(inventory):,} recipes, {console.size(size)}")
 
 
-def _describe(series: Series) -> str:
-    if series.is_newer:
-        return "from a newer simfw"
-    recipe = series.recipe
-    probe = recipe["simulation"]["sequence"]["probe"]
-    parts = [f"seed {recipe['seed']}", f"{recipe['phantom']['count']:,} scatterers"]
-    if isinstance(probe.get("pitch"), float):
-        parts.append(f"{probe['elements']} × {probe['pitch'] * 1e3:.4g} mm")
-    return ", ".join(parts + ["outdated"] * _is_outdated(series))
+def _flat(value: Any, name: str) -> Iterator[tuple[str, str]]:
+    if isinstance(value, dict):
+        for key, item in value.items():
+            yield from _flat(item, f"{name}.{key}" if name and key != "probe" and name != "simulation" else key)
+    else:
+        yield name, f"{value!s:.30}"
 
 
 def _is_outdated(series: Series) -> bool:
@@ -102,7 +102,9 @@ def _prune(inventory: list[Series], options: argparse.Namespace) -> None:
             raise InputError(f"--recipe: {start!r} is the start of {count} digests in this store")
     if options.older_than is not None and not 0 <= options.older_than < math.inf:
         raise InputError(f"--older-than: must be a number of days, not {options.older_than:g}")
-    conditions = [lambda series: True] * options.all + [_is_outdated] * options.outdated
+    conditions: list[Callable[[Series], bool]] = [lambda series: True] if options.all else []
+    if options.outdated:
+        conditions.append(_is_outdated)
     if options.recipe:
         conditions.append(lambda series: series.digest.startswith(tuple(options.recipe)))
     if options.older_than is not None:

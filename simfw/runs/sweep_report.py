@@ -17,7 +17,7 @@ from matplotlib.figure import Figure
 
 from simfw.parameters import InputError
 from simfw.report.page import Plot, Section, write_report
-from simfw.report.plots import COLUMN, PAGE, panels
+from simfw.report.plots import COLUMN, GREY, PAGE, panels
 from simfw.report.table import Table
 from simfw.runs import console
 from simfw.runs.record import read_record
@@ -155,7 +155,7 @@ def _figure(statistics: xr.Dataset, name: str, key: str) -> Figure:
     statistics = statistics.sortby(key) if is_numeric else statistics
     lines, *faceted = _others(statistics, key) or [""]
     places = list(product(*(range(statistics.sizes[dimension]) for dimension in faceted)))
-    columns = min(len(places), 4 if len(places) > 4 and len(places) not in (6, 9) else 3 if len(places) != 4 else 2)
+    columns = len(places) if len(places) < 4 else min((4, 3, 5), key=lambda count: -len(places) % count)
     rows = math.ceil(len(places) / columns)
     width = PAGE if columns > 1 else COLUMN * (1.3 if lines else 1)
     figure, grid = panels(rows, columns, width, 0.9 + 1.7 * rows, sharex=True, sharey=True)
@@ -175,6 +175,8 @@ def _figure(statistics: xr.Dataset, name: str, key: str) -> Figure:
             handles[_label(line[lines].item()) if lines else ""] = drawn
         axes.set_title("\n".join(f"{d} = {_label(panel[d].item())}" for d in faceted), parse_math=False)
         axes.grid(True)
+        if panel["mean"].isnull().all():
+            axes.text(0.5, 0.5, "No results", color=GREY, ha="center", transform=axes.transAxes)
         if is_numeric and across.min() > 0 and across.max() / across.min() >= 100:
             axes.set_xscale("log")
         elif len(across) <= 6 or not is_numeric:

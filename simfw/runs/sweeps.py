@@ -108,7 +108,11 @@ def _combine(results: dict[Position, xr.Dataset], swept: dict[str, int]) -> xr.D
         first = firsts[name]
         is_coordinate = any(name in result.coords for result in results.values())
         is_whole = all(size == sizes[dimension] for dimension, size in first.sizes.items())
-        if is_coordinate and is_whole and all(array.variable.equals(first.variable) for array in arrays.values()):
+        if (
+            is_coordinate
+            and is_whole
+            and all(np.array_equal(array.variable, first.variable) for array in arrays.values())
+        ):
             combined.coords[name] = first.variable.load()
             continue
         kinds = [array.dtype for array in arrays.values()]
@@ -123,7 +127,8 @@ def _combine(results: dict[Position, xr.Dataset], swept: dict[str, int]) -> xr.D
                 else indexes[dimension].get_indexer(array.indexes[dimension])
                 for dimension in first.dims
             ]
-            values[(*position, *np.ix_(*places))] = array.transpose(*first.dims).compute().values
+            place: Any = (*position, *np.ix_(*places))
+            values[place] = array.transpose(*first.dims).compute().values
         (combined.coords if is_coordinate else combined)[name] = ((*swept, *first.dims), values, first.attrs)
     return combined
 
