@@ -13,8 +13,8 @@ from simfw.report.plots import PAGE, panels
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 from simfw.texture.grey import eight_bit
-from simfw_experiments.texture_synthesis.report import show_grey
 
+from ..texture_synthesis.report import show_grey
 from .scene import Scene
 
 _CAPTIONS = {

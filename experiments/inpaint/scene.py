@@ -14,7 +14,8 @@ from simfw.parameters import InputError, Mask
 from simfw.texture.exemplars import cut_exemplar
 from simfw.texture.grey import Grey, sides
 from simfw.texture.sector import Apex
-from simfw_experiments.texture_synthesis.sources import Source, files_of, frame_reader, read_frame, source_of
+
+from ..texture_synthesis.sources import Source, files_of, frame_reader, read_frame, source_of
 
 if TYPE_CHECKING:
     from .study import Settings
@@ -38,7 +39,7 @@ class Scene(NamedTuple):
 
 def simulated_scene(settings: "Settings") -> Scene:
     """The mask covers the picture's cyst. The labels draw an organ with two vessels into its sector."""
-    from simfw_experiments.texture_synthesis.simulated import sector_picture
+    from ..texture_synthesis.simulated import sector_picture
 
     image, apex = sector_picture(settings.seed)
     y, x = np.indices(image.shape)

@@ -12,8 +12,8 @@ from simfw.parameters import InputError, Parameters, Seed
 from simfw.runs import console
 from simfw.texture.grey import Grey, eight_bit
 from simfw.texture.synthesis.base import SMALLEST_EXEMPLAR, Synthesis
-from simfw_experiments.texture_synthesis.sources import Syntheses, require_kept, save_png
 
+from ..texture_synthesis.sources import Syntheses, require_kept, save_png
 from .scene import Scene, read_scene, simulated_scene
 
 if TYPE_CHECKING:

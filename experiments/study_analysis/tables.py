@@ -108,7 +108,12 @@ def anova(results: xr.Dataset) -> Table:
         if (test := part.sel(effect=effect))["anova_df_effect"].notnull()
     ]  # fmt: skip
     columns = ["Questionnaire", "Effect", "F", "df", "Error df", "ε", "p"]
-    return Table("anova", "Repeated-measures ANOVA, with p corrected after Greenhouse and Geisser", columns, rows)
+    return Table(
+        "anova",
+        "Repeated-measures ANOVA, with Greenhouse-Geisser's ε for the method and Huynh-Feldt's for interactions",
+        columns,
+        rows,
+    )
 
 
 def sphericity(results: xr.Dataset) -> Table:

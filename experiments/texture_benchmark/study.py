@@ -17,9 +17,9 @@ from simfw.report.table import Table
 from simfw.runs import console
 from simfw.texture.grey import Grey, eight_bit
 from simfw.texture.synthesis import METHODS
-from simfw_experiments.benchmark.timing import fastest, peak_gflops
-from simfw_experiments.texture_synthesis.sources import read_frame
 
+from ..benchmark.timing import fastest, peak_gflops
+from ..texture_synthesis.sources import read_frame
 from .peers import QUOTED, Peer, plenoptic_metamer
 
 if TYPE_CHECKING:
@@ -38,7 +38,7 @@ class Settings(Parameters):
 
 def exemplar_of(settings: Settings) -> Grey:
     if settings.exemplar is None:
-        from simfw_experiments.texture_synthesis.simulated import linear_picture
+        from ..texture_synthesis.simulated import linear_picture
 
         return texture.cut_exemplar(linear_picture(settings.seed), 110, 150, _EXEMPLAR)
     image = eight_bit(read_frame(settings.exemplar, None, "a file of its own"))

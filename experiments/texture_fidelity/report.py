@@ -15,8 +15,8 @@ from simfw.report.plots import BLUE, GREY, PAGE, RED, panels, spread
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 from simfw.texture.grey import Grey, eight_bit
-from simfw_experiments.texture_synthesis.report import show_grey
 
+from ..texture_synthesis.report import show_grey
 from .study import NEAR_COPY, YARDSTICK, Outcome, Settings
 
 

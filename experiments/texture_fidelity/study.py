@@ -18,8 +18,8 @@ from simfw.runs import console
 from simfw.runs.settings import Acquisition
 from simfw.texture.grey import Grey, cast
 from simfw.texture.synthesis import check_synthesis
-from simfw_experiments.texture_synthesis.sources import Syntheses
 
+from ..texture_synthesis.sources import Syntheses
 from .layout import Layout
 
 if TYPE_CHECKING:

@@ -4,6 +4,7 @@ import getpass
 import math
 import shlex
 import shutil
+import signal
 import socket
 import subprocess
 import sys
@@ -106,9 +107,12 @@ class SlurmExecutor(Executor):
         return _LOOPBACK
 
     def _cluster(self, host: str, memory: int, logs: Path, keys: Path) -> Any:
+        on_interrupt = signal.getsignal(signal.SIGINT)
         from dask_jobqueue.slurm import SLURMCluster, SLURMJob
         from distributed import Security
 
+        if signal.getsignal(signal.SIGINT) is not on_interrupt:
+            signal.signal(signal.SIGINT, on_interrupt)  # that import makes Ctrl-C exit as if all had gone well
         quieten_dask()
         made = Security.temporary()
         certificate, key = keys / "certificate.pem", keys / "key.pem"

@@ -53,10 +53,9 @@ def repeated_anova(scores: ArrayLike) -> RepeatedAnova:
     residuals = contrasts - contrasts.mean(0)
     ss_method, ss_error = _squares(contrasts - residuals, table), _squares(residuals, table)
     epsilon = _greenhouse_geisser(residuals) if ss_error else 1.0
-    room = count - 1 - rank * epsilon
-    huynh_feldt = np.clip((count * rank * epsilon - 2) / (rank * room), epsilon, 1) if room > 1e-9 else epsilon
     corrected, plain, milder = (
-        _f_test(ss_method, rank, ss_error, rank * (count - 1), float(factor)) for factor in (epsilon, 1, huynh_feldt)
+        _f_test(ss_method, rank, ss_error, rank * (count - 1), factor)
+        for factor in (epsilon, 1, _huynh_feldt(epsilon, rank, count - 1))
     )
     mauchly = _mauchly(residuals) if ss_error and count > rank > 1 else (math.nan, math.nan)
     return RepeatedAnova(corrected, plain.p, milder.p, ss_method, ss_error, *mauchly)
@@ -66,7 +65,8 @@ def mixed_anova(scores: ArrayLike, groups: ArrayLike) -> MixedAnova:
     """With each participant's group as a between-subject factor; type II sums of squares.
 
     In paired comparison and ranking everyone has the same total, so ``group`` is NaN there. Whether the groups judge
-    the methods differently is the ``interaction``.
+    the methods differently is the ``interaction``. The correction is Huynh and Feldt's: with Greenhouse and Geisser's,
+    a test of the interaction at 5 % would reject only about 3.5 % of true null hypotheses.
     """
     table = score_table(scores)
     names, index = np.unique(np.asarray(groups), return_inverse=True)
@@ -84,7 +84,7 @@ def mixed_anova(scores: ArrayLike, groups: ArrayLike) -> MixedAnova:
     _, between, within = split(table.sum(1) / math.sqrt(table.shape[1]))
     method, interaction, residuals = split(_contrasts(table))
     rank, ss_error = table.shape[1] - 1, _squares(residuals, table)
-    epsilon = _greenhouse_geisser(residuals) if ss_error else 1.0
+    epsilon = _huynh_feldt(_greenhouse_geisser(residuals), rank, df_error) if ss_error else 1.0
     return MixedAnova(
         _f_test(_squares(between, table), df_group, _squares(within, table), df_error),
         _f_test(_squares(method, table), rank, ss_error, rank * df_error, epsilon),
@@ -137,6 +137,12 @@ def _greenhouse_geisser(residuals: Floats) -> float:
     """ε = (tr S)² / ((k − 1) tr S²), with S the covariance of the contrasts."""
     scatter = residuals.T @ residuals
     return float(np.trace(scatter) ** 2 / (len(scatter) * np.sum(scatter**2)))
+
+
+def _huynh_feldt(epsilon: float, rank: int, df: int) -> float:
+    """Greenhouse and Geisser's ε, less its bias. ``df`` is the number of participants less that of the groups."""
+    room = df - rank * epsilon
+    return float(np.clip(((df + 1) * rank * epsilon - 2) / (rank * room), epsilon, 1)) if room > 1e-9 else epsilon
 
 
 def _mauchly(residuals: Floats) -> tuple[float, float]:

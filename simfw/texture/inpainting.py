@@ -131,7 +131,8 @@ def _filled(
     whole = _Canvas(around, known, hole, owner[_nearest(hole)])
     if apex is None:
         box = _box(hole, _MARGIN)
-        values = _painted(_Canvas(*(part[box] for part in whole)), exemplars, method, seed, match_brightness)[hole[box]]
+        canvas = _Canvas._make(part[box] for part in whole)
+        values = _painted(canvas, exemplars, method, seed, match_brightness)[hole[box]]
     else:
         canvas, places, widened = _unrolled(whole, exemplars, ranges, apex)
         values = resampled(_painted(canvas, widened, method, seed, match_brightness), places)
@@ -146,7 +147,7 @@ def _blank(image: Grey, hole: Mask) -> Mask:
     if hole.all():
         return hole
     black = np.pad((image == image[~hole].min()) | hole, 3, constant_values=True)
-    wide = ndimage.binary_opening(black, np.ones((3, 3)))
+    wide = ndimage.binary_opening(black, np.ones((3, 3), bool))
     parts, _ = ndimage.label(wide)
     return np.asarray(parts == parts[0, 0])[3:-3, 3:-3]
 

@@ -131,6 +131,15 @@ def wait_for(condition, seconds=20):
         time.sleep(0.1)
 
 
+def test_ctrl_c_cancels_the_slurm_executors_jobs(desk, slurm):
+    job = desk.start("executor=slurm", "executor.jobs=3", "executor.setup=[sleep 600]")
+    desk.until(lambda: len(slurm()) == 3, job)
+    os.killpg(job.pid, signal.SIGINT)
+    job.wait(10)
+    assert desk.finish(job, 130).error.startswith("Stopped.")
+    wait_for(lambda: not slurm())
+
+
 def test_a_job_that_slurm_could_never_run_is_refused(desk, slurm):
     done = desk.run("executor=slurm", "executor.cores=64", "executor.memory_gb=50", "hydra.run.dir=run", status=1)
     assert re.fullmatch(r"error: executor: Slurm says: .*\n", done.error)

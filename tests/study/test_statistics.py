@@ -59,9 +59,9 @@ def test_mixed_anova_of_obrien_and_kaiser():
     assert np.array(anova)[:, :3] == pytest.approx(
         np.array([(2.914, 2, 13), (23.626, 2, 26), (5.430, 4, 26)]), abs=5e-4
     )
-    # From pingouin 0.7.
+    # From pingouin 0.7, whose Greenhouse-Geisser ε is 0.87071. Huynh and Feldt's then exceeds 1.
     assert (anova.group.p, anova.interaction.p, anova.interaction.epsilon) == pytest.approx(
-        (0.090041, 0.004301, 0.87071), abs=1e-5
+        (0.090041, 0.002578, 1), abs=1e-6
     )
 
 
@@ -140,13 +140,15 @@ def test_random_raters_are_rejected_one_time_in_twenty(questionnaire, studies):
         p = [anova.method.p, anova.p_huynh_feldt, superiority(scores)[1].p, superiority(scores, 0)[1].p]
         p += [mixed.interaction.p, *[mixed.group.p] * (questionnaire == "rating")]
         rejected.append([*np.less(p, 0.05), len(set(tukey.groups())) > 1])
-    # Greenhouse and Geisser's correction is a little cautious.
-    assert np.mean(rejected, 0) == pytest.approx(0.047, abs=0.003 + 3 * np.sqrt(0.05 * 0.95 / studies))
+    # Three standard errors.
+    assert np.mean(rejected, 0) == pytest.approx(0.05, abs=3 * np.sqrt(0.05 * 0.95 / studies))
 
 
 def test_the_correction_holds_the_error_rate_without_sphericity():
     random = np.random.default_rng(0)
-    tests = [repeated_anova(random.normal(size=(19, 6)) * [8, 1, 1, 1, 1, 1]) for _ in range(1000)]
+    studies = random.normal(size=(1000, 19, 6)) * [8, 1, 1, 1, 1, 1]
+    tests = list(map(repeated_anova, studies))
+    assert 0.03 < np.mean([mixed_anova(study, np.arange(19) % 3).interaction.p < 0.05 for study in studies]) < 0.07
     assert np.mean([test.p_uncorrected < 0.05 for test in tests]) > 0.1
     assert 0.03 < np.mean([test.method.p < 0.05 for test in tests]) < 0.07
 

@@ -7,7 +7,21 @@ from simfw.texture import FeatureSet
 from simfw.texture.features import after_dai, banks, classic
 from simfw.texture.features.gist import gist
 
-NAMES = ["ssim", "textons", "textons_invariant", "lbp", "lbp_invariant", "schmid", "gist", "textureness", "homogeneity", "repetitiveness", "irregularity", "glcm", "bhattacharyya"]
+NAMES = [
+    "ssim",
+    "textons",
+    "textons_invariant",
+    "lbp",
+    "lbp_invariant",
+    "schmid",
+    "gist",
+    "textureness",
+    "homogeneity",
+    "repetitiveness",
+    "irregularity",
+    "glcm",
+    "bhattacharyya",
+]
 Y, X = np.indices((64, 64))
 
 

@@ -15,7 +15,7 @@ from simfw.parameters import Floats
 from simfw.texture.features.gist import gist
 from simfw.texture.features.textons import learn_words, nearest_words, shares
 from simfw.texture.features.tiles import TILE
-from simfw.texture.grey import standardised
+from simfw.texture.grey import Grey, standardised
 
 _TRAINING_PAIRS = 120
 _WORDS, _WORD_SIDE, _BLOCK = 50, 10, 8
@@ -54,7 +54,7 @@ def textureness(tile_gist: Floats, machine: Floats) -> float:
     return float(machine[:-1] @ tile_gist + machine[-1])
 
 
-def _regions(values: Floats, side: int, count: int, random: np.random.Generator) -> list[tuple[slice, slice]]:
+def _regions(values: Grey, side: int, count: int, random: np.random.Generator) -> list[tuple[slice, slice]]:
     tops, lefts = (random.integers(whole - side + 1, size=count) for whole in values.shape)
     return [(slice(top, top + side), slice(left, left + side)) for top, left in zip(tops, lefts, strict=True)]
 

@@ -107,7 +107,7 @@ def with_autocorrelation(half_spectra: Complexes, level: Level, target: Floats) 
 def mean_products(first: Floats, second: Floats) -> Floats:
     """(i, j): the mean of first[i] · second[j]."""
     pixels = math.prod(first.shape[1:])
-    return np.asarray(first.reshape(-1, pixels) @ second.reshape(-1, pixels).T, float) / pixels
+    return np.asarray(first.reshape(-1, pixels) @ second.reshape(-1, pixels).T / pixels, float)
 
 
 def _power(symmetric: Floats, exponent: float) -> Floats:
