@@ -17,7 +17,7 @@ hydra:
   job:
     name: simfw
   callbacks:
-    simfw: {_target_: simfw.runs.launches.Launches, resume: false, turns: null}
+    simfw: {_target_: simfw.runs.sweeps.launches.Launches, resume: false, turns: null}
   help:
     app_name: simfw
     template: |

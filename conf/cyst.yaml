@@ -1,6 +1,6 @@
 # The cyst of Rodriguez-Molares et al., IEEE TUFFC 2020, and how they image it.
 defaults:
-  - study
+  - ensemble
   - probe: flat_128
   - pulse: square_burst
   - phantom: cyst

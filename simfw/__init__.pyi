@@ -21,6 +21,7 @@ from .acquisition.probes.round import piston as piston
 from .acquisition.pulses import Pulse as Pulse
 from .acquisition.pulses import gaussian_pulse as gaussian_pulse
 from .acquisition.scatterers import Scatterers as Scatterers
+from .acquisition.sequences import Sequence as Sequence
 from .acquisition.sequences import custom_sequence as custom_sequence
 from .acquisition.sequences import diverging_waves as diverging_waves
 from .acquisition.sequences import focused_beams as focused_beams
@@ -45,6 +46,8 @@ from .imaging.apertures import Aperture as Aperture
 from .imaging.beamform import beamform as beamform
 from .imaging.beamform import envelopes as envelopes
 from .imaging.beamform import focus as focus
+from .imaging.coherence import implied_snr_db as implied_snr_db
+from .imaging.coherence import lag_one_coherence as lag_one_coherence
 from .imaging.filters import band_pass as band_pass
 from .imaging.filters import demodulate as demodulate
 from .imaging.filters import matched_filter as matched_filter
@@ -55,8 +58,6 @@ from .imaging.methods.das import DAS as DAS
 from .imaging.methods.dmas import DMAS as DMAS
 from .imaging.methods.gcf import GCF as GCF
 from .imaging.methods.loc import LOC as LOC
-from .imaging.methods.loc import implied_snr_db as implied_snr_db
-from .imaging.methods.loc import lag_one_coherence as lag_one_coherence
 from .imaging.methods.mv import MV as MV
 from .imaging.methods.mv import EigenspaceMV as EigenspaceMV
 from .imaging.methods.pcf import PCF as PCF
@@ -65,6 +66,7 @@ from .imaging.methods.slsc import SLSC as SLSC
 from .imaging.methods.smoothed_das import SmoothedDAS as SmoothedDAS
 from .imaging.noise import channel_noise as channel_noise
 from .imaging.scan_conversion import scan_convert as scan_convert
+from .imaging.scans import Scan as Scan
 from .imaging.scans import linear_scan as linear_scan
 from .imaging.scans import sector_scan as sector_scan
 from .imaging.sweep import form_images as form_images
@@ -96,10 +98,14 @@ from .metrics.resolution import resolution_cells as resolution_cells
 from .metrics.resolution import side_lobe_db as side_lobe_db
 from .metrics.speckle import speckle_size as speckle_size
 from .parameters import InputError as InputError
+from .parameters import Parameters as Parameters
 from .phantoms.lesions import Cylinder as Cylinder
 from .phantoms.lesions import MaskedLesion as MaskedLesion
 from .phantoms.lesions import Sphere as Sphere
 from .phantoms.points import Wire as Wire
 from .phantoms.points import Wires as Wires
 from .phantoms.speckle import Speckle as Speckle
-from .runs.sweeps import open_sweep as open_sweep
+from .runs.ensemble import Ensemble as Ensemble
+from .runs.folder import RunFolder as RunFolder
+from .runs.realizations import map_realizations as map_realizations
+from .runs.sweeps.dataset import open_sweep as open_sweep

@@ -6,10 +6,10 @@ import sys
 from simfw.runs.errors import one_line_errors
 
 COMMANDS = {
-    "plot": "simfw.runs.sweep_report",
+    "plot": "simfw.runs.sweeps.plot",
     "rerun": "simfw.runs.rerun",
-    "resume": "simfw.runs.resume",
-    "store": "simfw.runs.store_command",
+    "resume": "simfw.runs.sweeps.resume",
+    "store": "simfw.runs.store.command",
     "study": "simfw.study.command",
 }
 """What is not an experiment. Each module has ``main(arguments)``."""

@@ -8,7 +8,7 @@ from typing import Annotated, Any
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
-from pydantic import AfterValidator, BaseModel, ConfigDict, Field, ValidationError
+from pydantic import AfterValidator, BaseModel, BeforeValidator, ConfigDict, Field, ValidationError
 from pydantic_core import core_schema
 
 Floats = NDArray[np.floating[Any]]
@@ -133,6 +133,12 @@ Frequency = Annotated[float, within(1e4, 5e8, "hertz")]
 SamplingFrequency = Annotated[float, within(1e4, 1e10, "hertz")]
 ToleranceDb = Annotated[float, within(-70, -20, "dB")]
 Seed = Annotated[int, Field(ge=0)]
+Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
+# These go into figures, spreadsheets and file names, where anything but a word might be taken for a formula or a path.
+Identifier = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+DynamicRangeDb = Annotated[float, within(1, 200, "dB")]
+Bins = Annotated[int, Field(ge=2, le=1_000_000)]
+one_or_more = BeforeValidator(lambda values: [values] if isinstance(values, int | float) else values)
 
 
 class Axis(Parameters):

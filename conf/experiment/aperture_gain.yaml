@@ -1,7 +1,7 @@
 # @package _global_
 # Fig. 10 of Rodriguez-Molares et al., IEEE TUFFC 2020: what summing receivers does to speckle and noise.
 defaults:
-  - /study
+  - /ensemble
   - /probe: wavelength_pitch_128
   - /pulse: square_burst
   - /phantom: speckle

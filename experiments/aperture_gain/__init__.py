@@ -1,5 +1,1 @@
 """The gCNR paper's Fig. 10: the power of speckle and of noise against the number of receivers summed."""
-
-from .study import Settings, run
-
-__all__ = ["Settings", "run"]

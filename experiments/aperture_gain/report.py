@@ -11,7 +11,7 @@ from simfw.report.plots import BLUE, PAGE, RED, panels, spread
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 
-from .study import Settings
+from .settings import Settings
 
 
 def expected(results: xr.Dataset, transmit_elements: int) -> xr.Dataset:

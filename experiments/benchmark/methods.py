@@ -14,8 +14,8 @@ import xarray as xr
 import simfw
 from simfw.acoustics.reference import error_db
 from simfw.parameters import Floats
+from simfw.report.labels import name_of
 
-from ..cyst_sweep.expected import name_of
 from .beamforming import ustb_das
 from .timing import Measurement, Row, fastest
 

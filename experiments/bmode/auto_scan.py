@@ -1,21 +1,16 @@
 """A scan that covers the scatterers, in the shape that suits the probe and the sequence."""
 
 import math
-from typing import Literal
 
 import numpy as np
 
 import simfw
 from simfw.imaging.scans import Scan
-from simfw.parameters import Floats, Parameters
+from simfw.parameters import Floats
 
 _MARGIN = 6  # wavelengths around the scatterers
 _MOST_SUMS = 1e13
 _WIDEST_ANGLE = math.pi / 4
-
-
-class AutoScan(Parameters):
-    kind: Literal["auto"] = "auto"
 
 
 def covering_scan(simulation: simfw.Simulation, positions: Floats, axial_steps_per_wavelength: int) -> Scan:

@@ -7,12 +7,13 @@ import xarray as xr
 from matplotlib.figure import Figure
 
 import simfw
+from simfw.report.labels import name_of
 from simfw.report.page import Plot, Section
-from simfw.report.plots import PAGE, panels, show_image
+from simfw.report.plots import PAGE, aspect_of, panels, show_image
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 
-from .study import Settings
+from .settings import Settings
 
 _MOST_FRAMES_SHOWN = 3
 
@@ -45,13 +46,13 @@ def picture(settings: Settings, envelope: xr.DataArray) -> Figure:
     views = []
     for frame in envelope.isel(frame=shown):
         for image in frame:
-            title = str(image["method"].item()).upper().replace("_", "-")
+            title = name_of(image["method"].item())
             title += f", {image.frame_time * 1e3:g} ms" if len(shown) > 1 else ""
             evened = with_depth_gain(image) if settings.depth_gain and is_speckle else image
             views += [(title, plane, float(evened.max())) for plane in planes(evened)]
     columns = min(len(views), 3 if len(views) != 4 else 2)
     rows, first = -(-len(views) // columns), views[0][1]
-    aspect = float(np.clip(np.ptp(first["z"].values) / max(np.ptp(first["x"].values), 1e-9), 0.3, 2))
+    aspect = aspect_of(first)
     width = PAGE if columns > 1 or aspect < 0.8 else 0.7 * PAGE
     figure, grid = panels(rows, columns, width, rows * (0.6 + aspect * (width - 0.8 - 0.5 * columns) / columns))
     for axes, (title, plane, peak) in zip(grid.flat, views, strict=False):

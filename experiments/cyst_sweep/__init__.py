@@ -1,5 +1,1 @@
 """The gCNR paper's in silico study: a cyst in speckle, at several SNRs, through several beamformers."""
-
-from .study import Settings, run
-
-__all__ = ["Settings", "run"]

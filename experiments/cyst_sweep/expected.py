@@ -8,13 +8,6 @@ from numpy.typing import ArrayLike
 
 from simfw import theory
 
-NAMES = {name: name.upper() for name in ("das", "cf", "pcf", "gcf", "dmas", "slsc", "mv", "loc")} | {
-    "s_das": "S-DAS",
-    "eigenspace_mv": "Eigenspace MV",
-    "compounding": "Compounding",
-    "smoothed_das": "Smoothed DAS",
-}
-METRICS = {"contrast_db": "C (dB)", "cnr": "CNR", "gcnr": "gCNR"}
 EQUATIONS = {"contrast_db": "eq. (25)", "cnr": "eq. (26)", "gcnr": "eq. (35)"}
 
 
@@ -33,10 +26,6 @@ PAPER = {
     "dmas": Difference(-6, 0.07, 0.03),
     "slsc": Difference(-6, 0.22, 0.03),
 }
-
-
-def name_of(method: str) -> str:
-    return NAMES.get(method, method)
 
 
 def das_theory(results: xr.Dataset, snr_db: ArrayLike) -> xr.Dataset:

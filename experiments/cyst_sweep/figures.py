@@ -1,7 +1,6 @@
 """Figures 1 to 7. Pictures show the first realization."""
 
 import math
-from typing import Any
 
 import numpy as np
 import xarray as xr
@@ -12,10 +11,23 @@ import simfw
 from simfw import theory
 from simfw.imaging.methods.s_das import s_curve
 from simfw.metrics.overlap import histograms
-from simfw.report.plots import BLUE, COLUMN, GREY, PAGE, RED, panels, show_image, show_mean, show_region
+from simfw.report.labels import METRICS, name_of
+from simfw.report.plots import (
+    BLUE,
+    COLUMN,
+    GREY,
+    PAGE,
+    RED,
+    gallery,
+    panels,
+    series_style,
+    show_image,
+    show_mean,
+    show_region,
+)
 
-from .expected import EQUATIONS, METRICS, das_theory, name_of
-from .study import Settings
+from .expected import EQUATIONS, das_theory
+from .settings import Settings
 
 SNR_LABEL = "SNR$_1$ (dB)"
 
@@ -56,13 +68,9 @@ def das_at_each_level(results: xr.Dataset) -> Figure:
     images = results.example.sel({"method": "das"})
     columns = min(len(images), 5)
     rows = math.ceil(len(images) / columns)
-    figure, grid = panels(rows, columns, PAGE, 0.45 + rows * (0.25 + 2.9 / columns), sharex=True, sharey=True)
-    for axes, image in zip(grid.flat, images, strict=False):
-        shown = show_image(axes, image, f"SNR$_1$ = {image.snr_db:g} dB".replace("-", "−"))
-        axes.label_outer()
-    for axes in grid.flat[len(images) :]:
-        axes.set_visible(False)
-    figure.colorbar(shown, ax=grid, label="dB", shrink=0.8, pad=0.015)
+    figure = Figure((PAGE, 0.45 + rows * (0.25 + 2.9 / columns)), layout="constrained")
+    titles = [f"SNR$_1$ = {level:g} dB".replace("-", "−") for level in images.snr_db.values]
+    gallery(figure, len(images), columns, lambda axes, k: show_image(axes, images[k], titles[k]))
     return figure
 
 
@@ -108,17 +116,11 @@ def das_against_theory(results: xr.Dataset) -> Figure:
     return figure
 
 
-def method_style(place: int, size: float = 3) -> dict[str, Any]:
-    """Colours that are told apart with any colour vision, and a marker besides."""
-    colors = ["black", RED, BLUE, "#009e73", "#e69f00", "#cc79a7", "#56b4e9"]
-    return {"color": colors[place % len(colors)], "marker": "osD^vP*X<>"[place % 10], "markersize": size}
-
-
 def differences_from_das(results: xr.Dataset) -> Figure:
     figure, ((axes,),) = panels(1, 1, 0.75 * PAGE, 2.8)
     differences = simfw.paired_difference(results.gcnr, "das")
     for place, method in enumerate(results["method"].values):
-        one, style = differences.sel({"method": method}), method_style(place)
+        one, style = differences.sel({"method": method}), series_style(place)
         axes.fill_between(one.snr_db, one.low, one.high, color=style["color"], alpha=0.2, linewidth=0)
         axes.plot(one.snr_db, one["mean"], label=name_of(method), **style)
     axes.set(xlabel=SNR_LABEL, ylabel="gCNR less that of DAS")

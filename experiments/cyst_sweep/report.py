@@ -6,14 +6,15 @@ import numpy as np
 import xarray as xr
 
 import simfw
+from simfw.report.labels import METRICS, name_of
 from simfw.report.page import Plot, Section
 from simfw.report.plots import spread
 from simfw.report.table import Table, number
 from simfw.runs.folder import RunFolder
 
 from . import figures
-from .expected import EQUATIONS, METRICS, PAPER, das_theory, name_of
-from .study import Settings
+from .expected import EQUATIONS, PAPER, das_theory
+from .settings import Settings
 
 
 def theory_table(results: xr.Dataset) -> Table:

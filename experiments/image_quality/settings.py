@@ -4,14 +4,12 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import Annotated, Any, Literal, Self
 
-from pydantic import Field, model_validator
+from pydantic import model_validator
 
 from simfw.metrics.regions import AnyRegion, Regions
-from simfw.parameters import InputError, within
+from simfw.parameters import Bins, InputError, Name, within
 
 from .scales import Scale
-
-Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 
 
 class RegionsInAnyUnits(Regions):
@@ -31,7 +29,7 @@ class Settings(Scale):
     units: Literal["px", "m"]
     regions: RegionsInAnyUnits
     confidence: Annotated[float, within(0.5, 0.99, "(a share, such as 0.95)")] | None
-    gcnr_bins: Annotated[int, Field(ge=2, le=1_000_000)] | None
+    gcnr_bins: Bins | None
     reference: Reference
     show_whole_dicom: bool
     _mask_files: frozenset[Path] = frozenset()

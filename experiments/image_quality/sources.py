@@ -10,7 +10,7 @@ import xarray as xr
 from numpy.typing import NDArray
 
 import simfw
-from simfw.formats.grey import FrameStream
+from simfw.formats.frame_streams import FrameStream
 from simfw.formats.images import open_image
 from simfw.parameters import Floats, InputError
 

@@ -9,12 +9,11 @@ from matplotlib.patches import Circle
 
 from simfw import texture
 from simfw.report.page import Plot, Section
-from simfw.report.plots import PAGE, panels
+from simfw.report.plots import PAGE, panels, show_grey
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 from simfw.texture.grey import eight_bit
 
-from ..texture_synthesis.report import show_grey
 from .scene import Scene
 
 _CAPTIONS = {

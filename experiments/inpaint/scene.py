@@ -9,7 +9,7 @@ import numpy as np
 from PIL import Image
 from scipy import ndimage
 
-from simfw.formats.regions import Region, read_regions
+from simfw.formats.circles import Circle, read_circles
 from simfw.parameters import InputError, Mask
 from simfw.texture.exemplars import cut_exemplar
 from simfw.texture.grey import Grey, sides
@@ -18,7 +18,7 @@ from simfw.texture.sector import Apex
 from ..texture_synthesis.sources import Source, files_of, frame_reader, read_frame, source_of
 
 if TYPE_CHECKING:
-    from .study import Settings
+    from .settings import Settings
 
 
 class Scene(NamedTuple):
@@ -46,7 +46,7 @@ def simulated_scene(settings: "Settings") -> Scene:
     labels = np.ones(image.shape, np.uint8)
     labels[np.hypot((x - 220) / 135, (y - 0.2 * x - 150) / 75) < 1] = 2
     labels[(np.hypot(x - 190, y - 185) < 18) | (np.hypot((x - 280) / 2, y - 215) < 12)] = 3
-    tissue = source_of(Region("tissue", 170, 200, 60, apex=apex), image, settings.exemplar_size)
+    tissue = source_of(Circle("tissue", 170, 200, 60, apex=apex), image, settings.exemplar_size)
     sources: dict[int | None, Source] = {None: tissue, 1: tissue}
     for label, name, gain in ((2, "darker_tissue", 0.7), (3, "blood", 0.15)):
         sources[label] = Source(tissue.region._replace(name=name), image, (gain * tissue.exemplar).astype(np.uint8))
@@ -56,7 +56,7 @@ def simulated_scene(settings: "Settings") -> Scene:
 
 
 def read_scene(settings: "Settings", table: Path) -> Scene:
-    regions, read = read_regions(table), frame_reader()
+    regions, read = read_circles(table), frame_reader()
     image = None if settings.image is None else read_frame(settings.image, settings.frame, "frame=")
     mask = None if settings.mask is None else _read_mask(settings.mask)
     labels = None if settings.labels is None else _read_labels(settings.labels)
@@ -84,7 +84,7 @@ def read_scene(settings: "Settings", table: Path) -> Scene:
     return Scene(image, settings.apex, mask, labels, sources, files)
 
 
-def _file_of(region: Region, image: Path | None, table: Path) -> Path:
+def _file_of(region: Circle, image: Path | None, table: Path) -> Path:
     if image is not None and region.file.casefold() in ("", image.name.casefold(), image.stem.casefold()):
         return image
     [file] = files_of([region], table.parent)
@@ -96,7 +96,7 @@ def _touches(source: Source, mask: Mask | None) -> bool:
     return bool(cut_exemplar(np.asarray(mask), region.x, region.y, len(source.exemplar), apex=region.apex).any())
 
 
-def _label_of(region: Region, has_mask: bool, has_labels: bool) -> int | None:
+def _label_of(region: Circle, has_mask: bool, has_labels: bool) -> int | None:
     if not has_labels or (has_mask and not region.label):
         return None
     with suppress(ValueError):

@@ -1,23 +1,25 @@
 """Where the recording comes from."""
 
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Literal
 from urllib.parse import urlsplit
 
-import xarray as xr
 from pydantic import Field
 
 import simfw
 from simfw.acquisition.sequences import Sequence
-from simfw.formats.recordings import Layout
-from simfw.parameters import Frequency, Parameters
+from simfw.formats.trace_layouts import Layout
+from simfw.parameters import Frequency, Name, Parameters
 from simfw.runs import console
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 
 class Source(Parameters):
     """A ``path`` or else a ``url``, which is fetched once into the user's cache."""
 
-    path: Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)] | None = None
+    path: Name | None = None
     url: Annotated[str, Field(pattern=r"^https?://")] | None = None
     sha256: Annotated[str, Field(pattern=r"^[0-9a-fA-F]{64}$")] | None = None
 
@@ -48,7 +50,7 @@ class UffFile(Source):
     location: str | None = None
     center_frequency: Frequency | None = None
 
-    def open(self, file: Path, sequence: Sequence | None) -> xr.DataArray:
+    def open(self, file: Path, sequence: Sequence | None) -> "xr.DataArray":
         data = simfw.read_uff(file, self.location, center_frequency=self.center_frequency)
         if "time" not in data.dims:
             raise simfw.InputError(f"{file}: this is an image, not channel data; use experiment=image_quality")
@@ -58,9 +60,11 @@ class UffFile(Source):
 class ArrayFile(Source, Layout):
     kind: Literal["array"] = "array"
 
-    def open(self, file: Path, sequence: Sequence | None) -> xr.DataArray:
+    def open(self, file: Path, sequence: Sequence | None) -> "xr.DataArray":
+        from simfw.formats.recordings import read_laid_out  # slow to import
+
         assert sequence is not None
-        return self.read(file, sequence)
+        return read_laid_out(self, file, sequence)
 
 
 Recording = Annotated[UffFile | ArrayFile, Field(discriminator="kind")]

@@ -8,25 +8,21 @@ from matplotlib.figure import Figure
 
 from simfw.acquisition.channel_data import Geometry
 from simfw.metrics.regions import Regions
+from simfw.report.labels import METRICS, name_of
 from simfw.report.page import Plot, Section
-from simfw.report.plots import BLUE, GREY, PAGE, RED, panels, show_image, show_region
+from simfw.report.plots import BLUE, GREY, PAGE, RED, aspect_of, gallery, panels, show_image, show_region
 from simfw.report.table import Table, number
 from simfw.runs.folder import RunFolder
 
-from ..cyst_sweep.expected import METRICS, name_of
 from ..cyst_sweep.figures import methods_compared
 from ..cyst_sweep.report import gcnr_table
 from .settings import Settings
 
 
-def _aspect(image: xr.DataArray) -> float:
-    return float(np.clip(np.ptp(image["z"].values) / np.ptp(image["x"].values), 0.3, 2))
-
-
 def regions_picture(settings: Settings, regions: Regions, results: xr.Dataset) -> Figure:
     das = results.example.sel({"method": "das"})
-    width = min(4.5, 4 / _aspect(das))
-    figure, ((axes,),) = panels(1, 1, width + 1.2, width * _aspect(das) + 0.6)
+    width = min(4.5, 4 / aspect_of(das))
+    figure, ((axes,),) = panels(1, 1, width + 1.2, width * aspect_of(das) + 0.6)
     figure.colorbar(show_image(axes, das, "DAS", settings.dynamic_range_db), label="dB", shrink=0.8)
     show_region(axes, regions.inside, "I", RED)
     show_region(axes, regions.outside, "O", BLUE)
@@ -38,18 +34,11 @@ def methods_picture(settings: Settings, results: xr.Dataset) -> Figure:
     images, names = results.example, list(map(name_of, results["method"].values))
     columns = min(max(len(images), 2), 4)
     rows = -(-len(images) // columns)
-    heights = [0.4 + rows * (0.3 + _aspect(images) * (PAGE - 1.4) / columns), 0.7 + 0.17 * len(images)]
+    heights = [0.4 + rows * (0.3 + aspect_of(images) * (PAGE - 1.4) / columns), 0.7 + 0.17 * len(images)]
     heights = heights[: 1 + (settings.regions is not None)]
     figure = Figure((PAGE, sum(heights)), layout="constrained")
     top, *below = figure.subfigures(len(heights), squeeze=False, height_ratios=heights).flat
-    grid = top.subplots(rows, columns, squeeze=False)
-    for k, axes in enumerate(grid.flat):
-        if k >= len(images):
-            axes.set_visible(False)
-            continue
-        shown = show_image(axes, images[k], names[k], settings.dynamic_range_db)
-        axes.set(xlabel=axes.get_xlabel() * (k + columns >= len(images)), ylabel=axes.get_ylabel() * (k % columns == 0))
-    top.colorbar(shown, ax=grid, label="dB", shrink=0.8, pad=0.015)
+    gallery(top, len(images), columns, lambda axes, k: show_image(axes, images[k], names[k], settings.dynamic_range_db))
     for part in below:
         for axes, (metric, label) in zip(part.subplots(1, 3, sharey=True), METRICS.items(), strict=True):
             estimate, low, high = results[f"example_{metric}"].transpose("bound", "method").values

@@ -1,31 +1,24 @@
 """Scans that follow from the recording."""
 
 import math
-from typing import Annotated, Literal
 
 import numpy as np
-from pydantic import Field
 
 import simfw
 from simfw.acquisition.channel_data import Geometry
 from simfw.imaging.scans import Scan
 from simfw.metrics.regions import Regions
-from simfw.parameters import Axis, Floats, Parameters
+from simfw.parameters import Floats
+
+from .settings import BeamScan
 
 
-class BeamScan(Parameters):
-    """``lines`` lines per transmit, from the first beam to the last."""
-
-    kind: Literal["beams"] = "beams"
-    lines: Annotated[int, Field(ge=1, le=100)]
-    z: Axis
-
-    def build(self, geometry: Geometry) -> Scan:
-        waves = geometry.wavefronts
-        is_focused = (waves.focal_distances > 0) & np.isfinite(waves.focal_distances)
-        if not is_focused.all() or np.abs(waves.azimuths).max() > 1e-3 or not np.ptp(x := waves.origins[:, 0]):
-            raise simfw.InputError("scan: beams needs focused transmits side by side; choose auto, linear or sector")
-        return simfw.linear_scan(np.linspace(x.min(), x.max(), self.lines * len(x)), self.z.values)
+def along_beams(scan: BeamScan, geometry: Geometry) -> Scan:
+    waves = geometry.wavefronts
+    is_focused = (waves.focal_distances > 0) & np.isfinite(waves.focal_distances)
+    if not is_focused.all() or np.abs(waves.azimuths).max() > 1e-3 or not np.ptp(x := waves.origins[:, 0]):
+        raise simfw.InputError("scan: beams needs focused transmits side by side; choose auto, linear or sector")
+    return simfw.linear_scan(np.linspace(x.min(), x.max(), scan.lines * len(x)), scan.z.values)
 
 
 def recorded_depths(geometry: Geometry) -> tuple[float, float]:

@@ -1,23 +1,32 @@
 """The settings."""
 
-from typing import Annotated, Any, Self
+from typing import Annotated, Literal, Self
 
-from pydantic import BeforeValidator, Field, model_validator
+from pydantic import Field, model_validator
 
 import simfw
 from simfw.acquisition.schemes import AnyScheme
 from simfw.acquisition.sequences import Sequence
 from simfw.metrics.regions import Regions
-from simfw.parameters import Interval, Parameters, within
-from simfw.runs.settings import ConfiguredMethods, ConfiguredProbe, LinearScanSettings, SectorScanSettings
+from simfw.parameters import Axis, Bins, DynamicRangeDb, Identifier, Interval, Parameters, one_or_more
+from simfw.runs.settings import (
+    AutoScan,
+    ConfiguredMethods,
+    ConfiguredProbe,
+    LinearScanSettings,
+    SectorScanSettings,
+    with_das,
+)
 
-from ..bmode.auto_scan import AutoScan
 from .recording import ArrayFile, Recording
-from .scans import BeamScan
 
 
-def _listed(frames: Any) -> Any:
-    return [frames] if isinstance(frames, int) else frames
+class BeamScan(Parameters):
+    """``lines`` lines per transmit, from the first beam to the last."""
+
+    kind: Literal["beams"] = "beams"
+    lines: Annotated[int, Field(ge=1, le=100)]
+    z: Axis
 
 
 class Levels(Parameters):
@@ -36,9 +45,7 @@ class Settings(Parameters):
     recording: Recording
     probe: ConfiguredProbe | None
     sequence: AnyScheme | None
-    frames: Annotated[
-        Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)] | None, BeforeValidator(_listed)
-    ]
+    frames: Annotated[Annotated[tuple[Annotated[int, Field(ge=0)], ...], Field(min_length=1)] | None, one_or_more]
     band: tuple[float, float] | None
     scan: Annotated[AutoScan | BeamScan | LinearScanSettings | SectorScanSettings, Field(discriminator="kind")]
     view: View | None
@@ -46,12 +53,12 @@ class Settings(Parameters):
     own_apertures: dict[str, simfw.Aperture]
     method: ConfiguredMethods
     regions: Regions | None
-    gcnr_bins: Annotated[int, Field(ge=2, le=1_000_000)] | None
+    gcnr_bins: Bins | None
     levels: Levels | None
-    dynamic_range_db: Annotated[float, within(1, 200, "dB")]
+    dynamic_range_db: DynamicRangeDb
     title: str
     note: str
-    figure: Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
+    figure: Identifier
 
     @model_validator(mode="after")
     def _fits_together(self) -> Self:
@@ -70,8 +77,7 @@ class Settings(Parameters):
 
     @property
     def methods(self) -> dict[str, simfw.Method]:
-        """DAS is always there, since everything is compared with it."""
-        return {"das": simfw.DAS(), **self.method}
+        return with_das(self.method)
 
     @property
     def described_sequence(self) -> Sequence | None:

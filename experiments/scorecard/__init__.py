@@ -1,5 +1,1 @@
 """Each method's gCNR, with what it must be read with: its resolution, and its fidelity to the dynamic range."""
-
-from .study import Settings, run
-
-__all__ = ["Settings", "run"]

@@ -5,13 +5,13 @@ from functools import partial
 
 import xarray as xr
 
+from simfw.report.labels import name_of
 from simfw.report.page import Plot, Section
 from simfw.report.table import Table, number
 from simfw.runs.folder import RunFolder
 
-from ..cyst_sweep.expected import name_of
 from . import figures
-from .study import Settings
+from .settings import Settings
 
 Columns = dict[str, tuple[xr.DataArray, int]]
 """Each heading's values, and their digits."""

@@ -12,8 +12,8 @@ from simfw.study.agreement import correlation
 from simfw.study.stimuli import Stimuli
 from simfw.texture.realism import FEATURES, RealismModel
 
+from .settings import Realism
 from .statistics import labels
-from .study import Realism
 
 FEWEST_IMAGES = 4  # the selection leaves out one, then another, and still has to learn
 

@@ -16,8 +16,8 @@ from simfw.study.responses import Responses
 from simfw.texture.realism import RealismModel
 
 from . import figures, tables
+from .settings import Settings
 from .statistics import LONGEST_ANSWER
-from .study import Settings
 
 SIMULATED = "Simulated raters"
 

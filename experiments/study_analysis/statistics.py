@@ -16,7 +16,7 @@ from simfw.study.scales import bradley_terry
 from simfw.study.scores import Tally, tally
 from simfw.study.tukey import tukey_hsd
 
-from .study import Settings
+from .settings import Settings
 
 LONGEST_ANSWER = 300
 """Seconds. A page that stood open for longer counts as this much."""

@@ -11,13 +11,13 @@ from matplotlib.patches import Rectangle
 
 import simfw
 from simfw.report.page import Plot, Section
-from simfw.report.plots import BLUE, GREY, PAGE, RED, panels, spread
+from simfw.report.plots import BLUE, GREY, PAGE, RED, panels, show_grey, spread
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
 from simfw.texture.grey import Grey, eight_bit
 
-from ..texture_synthesis.report import show_grey
-from .study import NEAR_COPY, YARDSTICK, Outcome, Settings
+from .experiment import NEAR_COPY, Outcome
+from .settings import YARDSTICK, Settings
 
 
 class Measure(NamedTuple):

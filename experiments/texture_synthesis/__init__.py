@@ -1,5 +1,1 @@
 """Speckle from regions of B-mode images, by the four methods of Mattausch et al., and its feature distances."""
-
-from .study import Settings, run
-
-__all__ = ["Settings", "run"]

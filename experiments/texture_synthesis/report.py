@@ -11,21 +11,14 @@ from matplotlib.patches import Circle
 
 from simfw.compute.threads import pieces
 from simfw.report.page import Plot, Section
-from simfw.report.plots import BLUE, PAGE, RED, panels
+from simfw.report.plots import BLUE, PAGE, RED, panels, show_grey
 from simfw.report.table import Table
 from simfw.runs.folder import RunFolder
-from simfw.texture.grey import Grey
 
+from .settings import Settings
 from .sources import Source
-from .study import Settings
 
 _REGIONS_PER_FIGURE, _MOST_REGIONS_SHOWN = 6, 24
-
-
-def show_grey(axes: Axes, values: Grey, title: str = "", limits: tuple[float, float] = (0, 255)) -> None:
-    axes.imshow(values, "gray", vmin=limits[0], vmax=limits[1], interpolation="none")
-    axes.set_title(title, parse_math=False)
-    axes.set(xticks=[], yticks=[], frame_on=False)
 
 
 def _row(row: list[Axes], source: Source, outputs: xr.DataArray, is_first: bool, stretch: bool) -> None:
@@ -124,8 +117,8 @@ def publish(settings: Settings, sources: list[Source], results: xr.Dataset, fold
         Section("Textures", sizes, plots=_pages("fig1", first, figure_1, sources, results["output"])),
         Section(
             "Sources",
-            "references/ holds the whole images without their metadata. Text that is part of an image's pixels, "
-            "such as a patient's name, stays in it.",
+            "references/ holds the whole images without their metadata. Around the scan that a DICOM file marks, "
+            "all is made black. Other text in the pixels, such as a patient's name, stays.",
             plots=_pages("fig2", second, figure_2, sources, results["output"]),
         ),
         Section(

@@ -9,19 +9,18 @@ from typing import Annotated, NamedTuple
 from PIL import Image
 from pydantic import Field
 
+from simfw.formats.circles import Circle
 from simfw.formats.images import image_files, open_image
-from simfw.formats.regions import Region
-from simfw.parameters import InputError
+from simfw.parameters import Identifier, InputError
 from simfw.texture.exemplars import cut_exemplar
 from simfw.texture.grey import Grey, as_grey, eight_bit
 from simfw.texture.synthesis import AnySynthesis
 
-# A method's name becomes that of a folder.
-Syntheses = Annotated[dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], AnySynthesis], Field(min_length=1)]
+Syntheses = Annotated[dict[Identifier, AnySynthesis], Field(min_length=1)]
 
 
 class Source(NamedTuple):
-    region: Region
+    region: Circle
     image: Grey
     exemplar: Grey
 
@@ -30,7 +29,7 @@ class Source(NamedTuple):
         return eight_bit(values, self.image)
 
 
-def source_of(region: Region, image: Grey, size: int) -> Source:
+def source_of(region: Circle, image: Grey, size: int) -> Source:
     try:
         exemplar = cut_exemplar(image, region.x, region.y, size, radius=region.radius, apex=region.apex)
     except InputError as error:
@@ -39,7 +38,7 @@ def source_of(region: Region, image: Grey, size: int) -> Source:
 
 
 def read_frame(path: Path, frame: int | None, how_to_choose: str) -> Grey:
-    stream = open_image(path)
+    stream = open_image(path, only_the_scan=True)
     if frame is None and stream.length > 1:
         raise InputError(f"{path} has {stream.length} frames; choose one, from 0, with {how_to_choose}")
     if (frame or 0) >= stream.length:
@@ -52,11 +51,11 @@ def frame_reader() -> Callable[[Path, int | None], Grey]:
     return lru_cache(None)(lambda path, frame: read_frame(path, frame, "a column 'frame' in the regions"))
 
 
-def files_of(regions: list[Region], place: Path) -> list[Path]:
+def files_of(regions: list[Circle], place: Path) -> list[Path]:
     """The image of each region. ``place`` is a folder, or the one image that all regions are in."""
     place, listed = place.expanduser(), list[Path]()
 
-    def file_of(region: Region) -> Path:
+    def file_of(region: Circle) -> Path:
         given = PureWindowsPath(region.file or region.name)  # takes either slash
         if region.file and (path := place / given.as_posix()).is_file():
             return path

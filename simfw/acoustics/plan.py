@@ -79,6 +79,7 @@ class Plan(NamedTuple):
         def side_model(side: Side) -> SideModel:
             typical = ample_orders(side, positions[:: max(len(positions) // 8, 1)].copy(), wavenumber)
             nodes = math.prod(typical) / 5 * len(side.surface.instances[0]) / len(side.surface)
+            nodes /= 1 if positions[:, 1].any() or side.centers[:, 1].any() else 2
             return SideModel.of(side, speed, (0.25 + 0.028 * nodes) * (2.5 if self.propagation.is_lossy else 1))
 
         model = CostModel(

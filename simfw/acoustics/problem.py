@@ -68,19 +68,19 @@ class Problem:
         many = (amplitudes @ amplitudes) ** 2 > _MANY_SCATTERERS * np.sum(amplitudes**4)
         beamed = any(side.firing is not None for side in self.sides)
         tolerance_db = self.tolerance_db - (6 if beamed and not many else 0)
-        cancelled_db = self._fill(out, self._plan(axis, positions, tolerance_db), positions, amplitudes, largest)
+        cancelled_db = self._fill(out, self.plan(axis, positions, tolerance_db), positions, amplitudes, largest)
         if cancelled_db > (8 if many else 3):
-            plan = self._plan(axis, positions, tolerance_db - cancelled_db)
+            plan = self.plan(axis, positions, tolerance_db - cancelled_db)
             self._fill(out, plan, positions, amplitudes, largest)
 
     def fields(self, out: Floats, axis: TimeAxis, positions: Floats) -> None:
         """Fill ``out``, (beam, point, time). All sides must have the same number of beams."""
         if not all(len(side.elements) for side in self.sides):
             return
-        cancelled_db = self._fill_points(out, self._plan(axis, positions, self.tolerance_db - 6), positions)
+        cancelled_db = self._fill_points(out, self.plan(axis, positions, self.tolerance_db - 6), positions)
         if cancelled_db > 3:
             tighter_db = self.tolerance_db - 6 - cancelled_db
-            self._fill_points(out, self._plan(axis, positions, tighter_db), positions)
+            self._fill_points(out, self.plan(axis, positions, tighter_db), positions)
 
     @cached_property
     def _drive(self) -> Floats | float:
@@ -108,7 +108,7 @@ class Problem:
         energy = fft.irfft(spectrum, 4 * len(frequencies)) ** 2
         return edges(first + period * np.arange(len(energy)) / len(energy), energy / energy.sum(), 1e-9)
 
-    def _plan(self, axis: TimeAxis, positions: Floats, tolerance_db: float) -> Plan:
+    def plan(self, axis: TimeAxis, positions: Floats, tolerance_db: float) -> Plan:
         frequencies, energy = self.signal.energy_spectrum()
         spectrum = frequencies, energy * self._drive / np.sum(energy * self._drive)
         budget = Budget.of(tolerance_db)
@@ -135,7 +135,7 @@ class Problem:
     def _fill(self, out: Floats, plan: Plan, positions: Floats, amplitudes: Floats, gain: float) -> float:
         """Returns by how many dB the traces fall short of their echoes' summed energy."""
         transmit = plan.sides[0]
-        chosen, cells = _cheaper_order(plan, positions)
+        chosen, cells = cheaper_order(plan, positions)
         blocks, separate = gather_echoes(chosen, cells, positions, amplitudes)
         response, unit_energy = self._response(plan, gain)
         if chosen.sides[0].firing is None and transmit.firing is not None:
@@ -159,7 +159,7 @@ class Problem:
         return _shortfall_db(out, sum(thread_map(solve, plan.cells(positions))) * unit_energy)
 
 
-def _cheaper_order(plan: Plan, positions: Floats) -> tuple[Plan, list[Cell]]:
+def cheaper_order(plan: Plan, positions: Floats) -> tuple[Plan, list[Cell]]:
     """Few transmits are formed before the product. Many are formed after it, from all pairs of elements."""
     transmit, receive = plan.sides
     cells = plan.cells(positions)
@@ -173,5 +173,13 @@ def _cheaper_order(plan: Plan, positions: Floats) -> tuple[Plan, list[Cell]]:
 
 
 def _shortfall_db(traces: Floats, expected_energy: float) -> float:
-    energy = sum(thread_map(lambda rows: float(np.einsum("ij,ij", rows, rows, dtype=float)), traces))
-    return 10 * math.log10(expected_energy / energy) if energy > 0 and expected_energy > 0 else 0.0
+    if not 1e-70 < expected_energy < 1e70:
+        return 0.0
+    unit = np.float32(expected_energy**-0.5)  # in which the squares fit float32
+
+    def share_of(rows: Floats) -> float:
+        scaled = (rows * unit).ravel()
+        return float(scaled @ scaled)
+
+    share = sum(thread_map(share_of, traces))
+    return -10 * math.log10(share) if share > 0 else 0.0

@@ -102,22 +102,29 @@ def element_responses(
     if steering is not None:
         steps = np.zeros((len(chosen), 2, points.rows.shape[1]), np.float32)
         steps[:, 0, :size], steps[:, 1, :size] = steering[0], steering[1] * frequencies.sound_speed
-    nodes, first_nodes = _nodes(surface, orders, frequencies.sound_speed)
+    in_plane = not (points.reference[1] or points.rows[1].any())
+    nodes, first_nodes = _nodes(surface, orders, frequencies.sound_speed, in_plane)
     placement = points.reference - surface.centers[elements], surface.tilts[elements], surface.designs[elements]
     _integrate(responses, nodes, first_nodes, *placement, points.rows, steps, frequencies, side.soft_baffle)
     return responses[:, :, :size]
 
 
 @lru_cache(maxsize=128)
-def _nodes(surface: Surface, orders: Orders, sound_speed: float) -> tuple[Floats, Integers]:
-    """A row per node: its position, area/2π, normal and lens path. And where each design's rows begin."""
+def _nodes(surface: Surface, orders: Orders, sound_speed: float, in_plane: bool) -> tuple[Floats, Integers]:
+    """A row per node: its position, area/2π, normal and lens path. And where each design's rows begin.
+
+    Scatterers ``in_plane`` y = 0 see both halves of a symmetric element alike, so one half counts twice.
+    """
     patches = surface.patches
     positions, areas, normals = patches.nodes(*orders)
     weighted = areas * patches.weights[:, None] / (2 * np.pi * LENGTH_UNIT)
     paths = np.broadcast_to(patches.delays[:, None] * sound_speed, areas.shape)
     rows = np.dstack([positions, weighted, normals, paths]).reshape(-1, 8).astype(np.float32)
-    # Each design is filled up with copies of its last node that have no area.
     counts = np.diff(surface.first_patches) * areas.shape[1]
+    if in_plane and len(counts) == 1 and not surface.centers[:, 1].any():
+        rows = _folded(rows)
+        counts = np.array([len(rows)])
+    # Each design is filled up with copies of its last node that have no area.
     filled = counts + -counts % _NODES_AT_ONCE
     first = np.append(0, np.cumsum(filled))
     within = np.arange(first[-1]) - np.repeat(first[:-1], filled)
@@ -125,6 +132,17 @@ def _nodes(surface: Surface, orders: Orders, sound_speed: float) -> tuple[Floats
     rows = rows[np.repeat(np.cumsum(counts) - counts, filled) + np.minimum(within, last)]
     rows[within > last, 3] = 0
     return rows, first
+
+
+def _folded(nodes: Floats) -> Floats:
+    """Those with y ≥ 0, standing for their mirror images too; or all, if any has no mirror image."""
+    side = np.sign(nodes[:, 1].round(10))
+    upper, mirrored = nodes[side > 0], nodes[side < 0] * np.array([1, -1, 1, 1, 1, -1, 1, 1], np.float32)
+    upper, mirrored = (half[np.lexsort(half[:, :3].round(8).T)] for half in (upper, mirrored))
+    if upper.shape != mirrored.shape or not np.allclose(upper, mirrored, rtol=1e-6, atol=1e-10):
+        return nodes
+    upper[:, 3] *= 2
+    return np.concatenate([upper, nodes[side == 0]])
 
 
 Triple = tuple[Lanes, Lanes, Lanes]

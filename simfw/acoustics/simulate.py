@@ -48,8 +48,8 @@ class Simulation(Parameters):
 
     def geometry(self, box: Floats, frames: int = 1) -> Geometry:
         """The coordinates of the data from scatterers in ``box``, (2, 3). Raises if the data cannot fit."""
-        problem = self._problem()
-        axis = self._time_axis(problem, box)
+        problem = self.problem()
+        axis = self.time_axis(problem, box)
         transmits, receivers = (side.channels for side in problem.sides)
         require_memory(
             4 * frames * transmits * receivers * axis.size + problem.echo_bytes(axis),
@@ -74,19 +74,19 @@ class Simulation(Parameters):
         for positions in occupied:
             self.require_in_front(positions, "scatterers")
         box = bounding_box(np.concatenate([bounding_box(positions) for positions in occupied]))
-        geometry, problem = self.geometry(box, len(frames)), self._problem()
-        traces, axis = np.zeros((len(frames), *geometry.shape), np.float32), self._time_axis(problem, box)
+        geometry, problem = self.geometry(box, len(frames)), self.problem()
+        traces, axis = np.zeros((len(frames), *geometry.shape), np.float32), self.time_axis(problem, box)
         for out, frame in zip(traces, frames, strict=True):
             problem.echoes(out, axis, frame.positions, frame.amplitudes)
         return geometry.label(traces[0]) if isinstance(scatterers, Scatterers) else geometry.label(traces, "frame")
 
-    def _problem(self) -> Problem:
+    def problem(self) -> Problem:
         soft, (firing, _) = self.medium.baffle == "soft", self.sequence.transmits(self.medium)
         sides = Side.of(self.probe.surface, soft, firing), Side.of(self.receiver.surface, soft)
         propagation = self.medium.propagation(self.pulse.center_frequency)
         return Problem(self.pulse, sides, propagation, self.tolerance_db, AMPLITUDE_SCALE**2, self.strategy)
 
-    def _time_axis(self, problem: Problem, box: Floats) -> TimeAxis:
+    def time_axis(self, problem: Problem, box: Floats) -> TimeAxis:
         return problem.time_axis(box, self.pulse.checked_sampling_frequency(self.sampling_frequency))
 
 

@@ -11,6 +11,7 @@ from simfw.acoustics.response import Frequencies, Orders, Points, element_respon
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import Trial
 from simfw.acoustics.virtual_elements import VirtualElements, choose_on_lattice, choose_virtual_elements, every_element
+from simfw.compute.phasors import phasor
 from simfw.parameters import Complexes, Floats, Integers, Mask
 
 
@@ -53,7 +54,8 @@ class Bulk(NamedTuple):
         """The weights, and exp(−γR₀): (element, frequency or 1)."""
         if len(frequencies.gamma) == 0:
             return self.weights[:, None].astype(np.float32)
-        return np.asarray(self.weights[:, None] * np.exp(-np.outer(self.distances, frequencies.gamma)), np.complex64)
+        sizes = self.weights[:, None] * np.exp(-np.outer(self.distances, frequencies.gamma.real))
+        return sizes.astype(np.float32) * phasor(np.outer(self.distances, frequencies.gamma.imag / (-2 * np.pi)))
 
 
 class Approximation(NamedTuple):

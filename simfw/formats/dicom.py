@@ -17,8 +17,8 @@ from pydicom.pixels.decoders.base import get_decoder
 from pydicom.pixels.processing import apply_color_lut, apply_modality_lut
 from pydicom.pixels.utils import iter_pixels, pixel_array
 
-from simfw.formats.grey import FrameStream, full_scale, luminance
-from simfw.parameters import InputError
+from simfw.formats.frame_streams import FrameStream, full_scale, luminance
+from simfw.parameters import InputError, Mask
 
 _TWO_DIMENSIONAL, _CENTIMETRES = 1, 3  # codes of an ultrasound region
 
@@ -34,7 +34,7 @@ def _discreetly(problem: str) -> Iterator[None]:
         raise InputError(problem) from None
 
 
-def open_dicom(path: Path) -> FrameStream:
+def open_dicom(path: Path, only_the_scan: bool) -> FrameStream:
     with _discreetly("its DICOM header is truncated or damaged"):
         header = pydicom.dcmread(path, stop_before_pixels=True, force=True)
         if missing := [name for name in ("Rows", "Columns", "PhotometricInterpretation") if not header.get(name)]:
@@ -47,7 +47,10 @@ def open_dicom(path: Path) -> FrameStream:
             )
         length = int(header.get("NumberOfFrames") or 1)
         shape = int(header.Rows), int(header.Columns)
-        return FrameStream(_frames(path, header, length), length, shape, _spacing(header), _levels(header))
+        frames, scan = _frames(path, header, length), _scan_area(header) if only_the_scan else None
+        if scan is not None:
+            frames = (np.where(scan, frame, frame.min()) for frame in frames)
+        return FrameStream(frames, length, shape, _spacing(header), _levels(header))
 
 
 def _is_decodable(syntax: uid.UID) -> bool:
@@ -123,18 +126,36 @@ def _levels(header: pydicom.Dataset) -> tuple[float, float] | None:
     return black, white
 
 
-def _spacing(header: pydicom.Dataset) -> tuple[float, float] | None:
-    regions = [
-        region
-        for region in header.get("SequenceOfUltrasoundRegions") or ()
-        if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL
-        and region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == _CENTIMETRES
-    ]
-    if any(
+def _scan_regions(header: pydicom.Dataset) -> list[pydicom.Dataset] | None:
+    """Those that show a 2-D image. None if the pixels were shrunk after the regions were written."""
+    every = header.get("SequenceOfUltrasoundRegions") or ()
+    regions = [region for region in every if region.get("RegionSpatialFormat") == _TWO_DIMENSIONAL]
+    is_stale = any(
         region.get("RegionLocationMaxX1", 0) > header.Columns and region.get("RegionLocationMaxY1", 0) > header.Rows
         for region in regions
-    ):
-        return None  # the pixels were shrunk after the calibration was written
+    )
+    return None if is_stale else regions
+
+
+def _scan_area(header: pydicom.Dataset) -> Mask | None:
+    area = np.zeros((header.Rows, header.Columns), bool)
+    for region in _scan_regions(header) or ():
+        rows, columns = (
+            slice(region.get(f"RegionLocationMin{axis}0", 0), region.get(f"RegionLocationMax{axis}1", -1) + 1)
+            for axis in "YX"
+        )
+        area[rows, columns] = True
+    return area if area.any() else None
+
+
+def _spacing(header: pydicom.Dataset) -> tuple[float, float] | None:
+    if (regions := _scan_regions(header)) is None:
+        return None
+    regions = [
+        region
+        for region in regions
+        if region.get("PhysicalUnitsXDirection") == region.get("PhysicalUnitsYDirection") == _CENTIMETRES
+    ]
     stated = [[abs(region.get(f"PhysicalDelta{axis}") or 0) / 100 for axis in "YX"] for region in regions]
     if not stated and np.size(spacing := _shared(header, "PixelMeasuresSequence").get("PixelSpacing")) == 2:
         stated = [[float(step) / 1000 for step in spacing]]

@@ -14,7 +14,7 @@ from PIL import ExifTags, Image, ImageOps, UnidentifiedImageError
 from pydantic import AfterValidator, BeforeValidator
 
 from simfw.compute.memory import require_memory
-from simfw.formats.grey import FrameStream, full_scale, luminance
+from simfw.formats.frame_streams import FrameStream, full_scale, luminance
 from simfw.parameters import Floats, InputError, Numbers
 
 _DICOM_SUFFIXES = (".dcm", ".dicom")
@@ -40,8 +40,11 @@ def read_image(path: str | Path) -> Frames:
     return Frames(values, stream.spacing)
 
 
-def open_image(path: str | Path) -> FrameStream:
-    """As ``read_image``, but with one frame in memory at a time."""
+def open_image(path: str | Path, *, only_the_scan: bool = False) -> FrameStream:
+    """As ``read_image``, but with one frame in memory at a time.
+
+    Scanners draw the patient's name around the scan. ``only_the_scan`` blackens that, if a DICOM file says where it is.
+    """
     path = Path(path).expanduser()
     with _reading(path):
         start = _start(path)
@@ -50,7 +53,7 @@ def open_image(path: str | Path) -> FrameStream:
         if is_dicom(path):
             from simfw.formats.dicom import open_dicom  # slow to import
 
-            stream = open_dicom(path)
+            stream = open_dicom(path, only_the_scan)
         elif start.startswith(np.lib.format.MAGIC_PREFIX):
             stream = _open_array(path)
         elif start.startswith(_TIFF_STARTS):

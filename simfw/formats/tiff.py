@@ -10,7 +10,7 @@ import tifffile
 from numpy.typing import NDArray
 from tifffile import COMPRESSION, PHOTOMETRIC
 
-from simfw.formats.grey import FrameStream, full_scale, luminance
+from simfw.formats.frame_streams import FrameStream, full_scale, luminance
 from simfw.parameters import InputError
 
 logging.getLogger("tifffile").addHandler(logging.NullHandler())  # or its complaints go to the terminal

@@ -2,7 +2,6 @@
 
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
-from typing import Any, NamedTuple
 
 import numpy as np
 import xarray as xr
@@ -11,9 +10,10 @@ from simfw.acquisition.channel_data import DIMENSIONS, Geometry, coordinate, geo
 from simfw.acquisition.windows import WindowName
 from simfw.compute.memory import require_memory
 from simfw.compute.threads import thread_map
-from simfw.imaging.apertures import Aperture, ArrayOutline
+from simfw.imaging.apertures import Aperture
 from simfw.imaging.baseband import Baseband
 from simfw.imaging.focusing import Block, Focuser
+from simfw.imaging.grids import Receiver, checked_grid
 from simfw.imaging.methods import MethodLike, as_method
 from simfw.imaging.methods.base import Grid, Image, Method
 from simfw.imaging.scans import Scan
@@ -76,7 +76,7 @@ def _images(
     """(frame and method, depth, line), and the frames."""
     geometry, frames = geometry_of(data), _frames(data, scan, bytes_per_pixel=24 * len(methods))
     focuser = Focuser(geometry, scan, *apertures, summed=all(method.needs_only_the_sum for method in methods))
-    grid = checked_grid(scan.axes, geometry, methods)
+    grid = _grid(scan, geometry, methods)
     images = [
         keep(image)
         for _, baseband in focuser.prepare(frames.variable)
@@ -120,31 +120,12 @@ def check_imaging(geometry: Geometry, scan: Scan, aperture: Apertures, methods: 
     """Raise now for what ``beamform`` would refuse on data of this geometry."""
     _require_room(1, scan, 24)
     Focuser(geometry, scan, *_apertures(None, None, aperture), summed=False)
-    checked_grid(scan.axes, geometry, methods)
+    _grid(scan, geometry, methods)
 
 
-class Receiver(NamedTuple):
-    """The part of the geometry that focused data still has."""
-
-    elements: Floats
-    sound_speed: float
-    center_frequency: float
-
-
-def checked_grid(axes: Mapping[Any, xr.Variable], receiver: Geometry | Receiver, methods: Iterable[Method]) -> Grid:
-    """``axes`` are the image's, with the one along the lines first."""
-
-    def step(axis: xr.Variable) -> float:
-        steps = np.diff(axis.values)
-        return float(steps.mean()) if len(steps) > 0 and np.ptp(steps) < 1e-2 * steps[0] else np.nan
-
-    array, depths, speed = ArrayOutline.of(receiver.elements), next(iter(axes.values())), receiver.sound_speed
-    lateral = step(axes["x"]) if list(axes) == ["z", "x"] else np.nan
-    wavelength = speed / receiver.center_frequency
-    grid = Grid(step(depths), wavelength, array.elements, array.is_single_row, lateral, speed, depths.size)
-    for method in methods:
-        method.check(grid)
-    return grid
+def _grid(scan: Scan, geometry: Geometry, methods: Iterable[Method]) -> Grid:
+    receiver = Receiver(geometry.elements, geometry.sound_speed, geometry.center_frequency)
+    return checked_grid(scan.axes, receiver, methods)
 
 
 def images_of(

@@ -8,10 +8,11 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from simfw.acquisition.channel_data import coordinate
-from simfw.imaging.beamform import Receiver, checked_grid, envelope_of, images_of
+from simfw.imaging.beamform import envelope_of, images_of
 from simfw.imaging.focusing import Block, line_blocks, span
+from simfw.imaging.grids import Receiver, checked_grid
 from simfw.imaging.methods import MethodLike, as_method
-from simfw.imaging.methods.sums import energy
+from simfw.imaging.methods.kernels.sums import energy
 from simfw.parameters import Floats, InputError
 
 

@@ -1,15 +1,19 @@
 """Regions of interest in the (x, z) plane. Pixels on the border lie outside."""
 
+from __future__ import annotations
+
 from abc import abstractmethod
 from typing import TYPE_CHECKING, Annotated, Any, Literal, Self
 
 import numpy as np
-import xarray as xr
 from numpy.typing import NDArray
 from pydantic import AfterValidator, Field, ValidationInfo, model_validator
 
 from simfw.formats.images import Picture
 from simfw.parameters import FARTHEST, Floats, InputError, Interval, Mask, Parameters, within
+
+if TYPE_CHECKING:
+    import xarray as xr
 
 _MOST_PIXELS = 1e6
 _MOST_LABELS = 16  # a mask with more levels than this has soft edges, or came from a JPEG
@@ -59,12 +63,14 @@ class Region(Parameters):
 
     def mask(self, image: xr.DataArray | xr.Dataset, name: str = "region") -> xr.DataArray:
         """True on the region's pixels, (z, x). Raises unless it lies whole in the image and has several."""
+        import xarray as xr  # slow to import, and checking a config needs none of it
+
         if not {"z", "x"} <= set(image.dims):
             raise InputError(f"{name}: the image must have the dimensions z and x, not {tuple(image.dims)}")
         if self.units == "m" and not {"z", "x"} <= set(image.coords):
             raise InputError(f"{name}: it is in metres, but the image has no coordinates in metres")
         x, z = (image[axis].values if self.units == "m" else np.arange(float(image.sizes[axis])) for axis in "xz")
-        self._require_within(x, z, name)
+        self.require_within(x, z, name)
         mask = self.contains(x, z[:, None])
         if mask.sum() < 2:
             raise InputError(f"{name}: it holds {mask.sum()} pixels, too few to measure")
@@ -75,7 +81,7 @@ class Region(Parameters):
         mask = self.mask(image).values
         return np.asarray(image.transpose(..., "z", "x").values[..., mask])
 
-    def _require_within(self, x: Floats, z: Floats, name: str, slack: tuple[float, float] = (0, 0)) -> None:
+    def require_within(self, x: Floats, z: Floats, name: str, slack: tuple[float, float] = (0, 0)) -> None:
         for axis, pixels, reach, extra in zip("xz", (x, z), self.outline(), slack, strict=True):
             low, high = pixels.min(), pixels.max()
             margin = (high - low) / max(len(pixels) - 1, 1) / 2 + extra + 1e-9
@@ -305,14 +311,14 @@ class MaskRegion(Region):
         columns = np.append(level[:, 1] - 1.5 + span, upright[:, 1] - 0.5 + 0 * span)
         return self._place(rows, columns)
 
-    def _require_within(self, x: Floats, z: Floats, name: str, slack: tuple[float, float] = (0, 0)) -> None:
+    def require_within(self, x: Floats, z: Floats, name: str, slack: tuple[float, float] = (0, 0)) -> None:
         rows, columns = self.image.values.shape
         if self.units == "px" and (rows, columns) != (len(z), len(x)):
             raise InputError(
                 f"{name}: the mask has {rows} rows and {columns} columns, but the image {len(z)} and {len(x)}"
             )
         (_, across), (_, down) = self._axes()
-        super()._require_within(x, z, name, (across / 2, down / 2))
+        super().require_within(x, z, name, (across / 2, down / 2))
 
 
 def _deepest(mask: Mask) -> tuple[int, int]:
@@ -334,10 +340,12 @@ AnyRegion = Annotated[Disc | Ring | Rectangle | Polygon | MaskRegion, Field(disc
 ConfiguredRegion = Annotated[AnyRegion, AfterValidator(_in_metres)]
 
 
-def pixel_mask(region: "Region | xr.DataArray | Mask", image: xr.DataArray | xr.Dataset, name: str) -> Mask:
+def pixel_mask(region: Region | xr.DataArray | Mask, image: xr.DataArray | xr.Dataset, name: str) -> Mask:
     """(z, x), from a region or from a boolean mask."""
     if isinstance(region, Region):
         return region.mask(image, name).values
+    import xarray as xr
+
     mask = np.asarray(region.transpose("z", "x") if isinstance(region, xr.DataArray) else region)
     if mask.dtype != bool or mask.shape != (image.sizes.get("z"), image.sizes.get("x")):
         raise InputError(f"{name}: must be a region, or a boolean mask with the image's z and x")

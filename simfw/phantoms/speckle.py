@@ -13,7 +13,7 @@ from simfw.acquisition.scatterers import Scatterers
 from simfw.compute.memory import require_memory
 from simfw.compute.random import random_stream
 from simfw.formats.images import Picture
-from simfw.parameters import Floats, InputError, Interval, within
+from simfw.parameters import DynamicRangeDb, Floats, InputError, Interval
 from simfw.phantoms.base import Phantom
 from simfw.phantoms.density import developed_density
 from simfw.phantoms.lesions import AnyLesion, pixel_at
@@ -41,7 +41,7 @@ class Speckle(Phantom):
     wires: tuple[Wire, ...] = ()
     gradient_db_per_m: tuple[float, float, float] = (0.0, 0.0, 0.0)
     image: Picture | None = None
-    image_range_db: Annotated[float, within(1, 200, "dB")] | None = 60.0
+    image_range_db: DynamicRangeDb | None = 60.0
     density: Annotated[float, Field(gt=0)] | None = None
     per_cell: Annotated[float, Field(gt=0)] = 75.0
     f_number: Annotated[float, Field(ge=0.25, le=50)] = 1.5

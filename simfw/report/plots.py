@@ -1,19 +1,22 @@
 """The house style, and the panels that figures are made of. Only here do metres become millimetres."""
 
+from collections.abc import Callable
 from typing import Any
 
 import numpy as np
 import xarray as xr
 from matplotlib.axes import Axes
-from matplotlib.figure import Figure
+from matplotlib.figure import Figure, SubFigure
 from matplotlib.image import AxesImage
 
 from simfw.metrics.regions import Region
+from simfw.texture.grey import Grey
 
 COLUMN, PAGE = 3.5, 7.16
 """A journal's figure widths, in inches."""
 
-RED, BLUE, GREY = "#d55e00", "#0072b2", "#777777"  # told apart with any colour vision
+RED, BLUE, GREY = "#d55e00", "#0072b2", "#777777"
+COLORS = ("black", RED, BLUE, "#009e73", "#e69f00", "#cc79a7", "#56b4e9")  # told apart with any colour vision
 
 STYLE: dict[Any, Any] = {
     "font.size": 8,
@@ -34,6 +37,28 @@ def panels(rows: int, columns: int, width: float, height: float, **options: Any)
     """A figure of this size in inches, and its axes as a (row, column) array."""
     figure = Figure((width, height), layout="constrained")
     return figure, figure.subplots(rows, columns, squeeze=False, **options)
+
+
+def gallery(
+    parent: Figure | SubFigure, count: int, columns: int, draw: Callable[[Axes, int], AxesImage | None]
+) -> list[Axes]:
+    """``count`` panels on shared axes that are labelled around the rim. Pictures get one bar of decibels."""
+    grid = parent.subplots(-(-count // columns), columns, squeeze=False, sharex=True, sharey=True)
+    shown: list[Axes] = list(grid.flat[:count])
+    for k, axes in enumerate(shown):
+        picture, is_lowest = draw(axes, k), k + columns >= count
+        axes.set(xlabel=axes.get_xlabel() * is_lowest, ylabel=axes.get_ylabel() * (k % columns == 0))
+        axes.tick_params(labelbottom=is_lowest)
+    for axes in grid.flat[count:]:
+        axes.set_visible(False)
+    if picture is not None:
+        parent.colorbar(picture, ax=shown, label="dB", shrink=0.8, pad=0.015)
+    return shown
+
+
+def aspect_of(image: xr.DataArray) -> float:
+    """Its height over its width, within what a page can show."""
+    return float(np.clip(np.ptp(image["z"].values) / max(np.ptp(image["x"].values), 1e-9), 0.3, 2))
 
 
 def show_image(
@@ -83,3 +108,14 @@ def show_mean(axes: Axes, values: xr.DataArray, label: str, color: str = BLUE) -
         mean[mean.dims[0]], mean, spread(values), fmt="o", color=color, label=label, elinewidth=0.8, capsize=1.5
     )
     axes.grid(True)
+
+
+def series_style(place: int, size: float = 3) -> dict[str, Any]:
+    """A colour and a marker for each of several series."""
+    return {"color": COLORS[place % len(COLORS)], "marker": "osD^vP*X<>"[place % 10], "markersize": size}
+
+
+def show_grey(axes: Axes, values: Grey, title: str = "", limits: tuple[float, float] = (0, 255)) -> None:
+    axes.imshow(values, "gray", vmin=limits[0], vmax=limits[1], interpolation="none")
+    axes.set_title(title, parse_math=False)
+    axes.set(xticks=[], yticks=[], frame_on=False)

@@ -16,9 +16,9 @@ def csv_rows(rows: Iterable[Sequence[str]]) -> list[list[str]]:
     return [[f"'{cell}" if _FORMULA.match(cell) else cell for cell in row] for row in rows]
 
 
-def number(value: SupportsFloat, digits: int) -> str:
-    """For a cell: empty if it is NaN."""
-    return "" if math.isnan(value) else f"{float(value):z.{digits}f}"
+def number(value: SupportsFloat, form: int | str) -> str:
+    """For a cell, with so many decimals or in a format: empty if it is NaN."""
+    return "" if math.isnan(value) else format(float(value), f"z.{form}f" if isinstance(form, int) else form)
 
 
 @dataclass(frozen=True)

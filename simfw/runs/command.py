@@ -12,7 +12,7 @@ from omegaconf import DictConfig
 from simfw.runs import config_files
 from simfw.runs.errors import one_line_errors
 from simfw.runs.experiment import Experiment
-from simfw.runs.supervision import supervised
+from simfw.runs.sweeps.supervision import supervised
 
 _OPTIONS_WITH_A_PATH = ("--config-dir", "-cd", "--config-path", "-cp")
 
@@ -36,7 +36,7 @@ def _job(config: DictConfig) -> None:
     folder = Path(context.runtime.output_dir)
     try:
         if context.mode == RunMode.MULTIRUN:
-            from simfw.runs.sweep_job import run_sweep_job
+            from simfw.runs.sweeps.job import run_sweep_job
 
             run_sweep_job(config, context)
         else:

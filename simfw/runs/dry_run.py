@@ -12,8 +12,8 @@ import xarray as xr
 from simfw.compute.threads import use_cores
 from simfw.runs import console
 from simfw.runs.folder import RunFolder
-from simfw.runs.recipe import Recipe
-from simfw.runs.store import ChannelStore, fresh
+from simfw.runs.store.channel_store import ChannelStore, fresh
+from simfw.runs.store.recipe import Recipe
 
 Item = TypeVar("Item")
 

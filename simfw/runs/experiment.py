@@ -19,6 +19,8 @@ from simfw.parameters import InputError, describe
 if TYPE_CHECKING:
     from simfw.runs.dry_run import DryRun
 
+_FILES = {"Settings": "settings", "run": "experiment"}
+
 
 class Experiment(NamedTuple):
     """A module, with settings that it has accepted."""
@@ -42,7 +44,7 @@ class Experiment(NamedTuple):
         module = _import(str(values["module"]).removesuffix(".py"), folders)
         given = {key: value for key, value in values.items() if key != "module"}
         try:
-            return cls(module, module.Settings.model_validate(given), values, next(iter(folders), None))
+            return cls(module, _part(module, "Settings").model_validate(given), values, next(iter(folders), None))
         except ValidationError as error:
             raise InputError(describe(error, given)) from error
 
@@ -53,7 +55,7 @@ class Experiment(NamedTuple):
         from simfw.runs.current import Run, running
         from simfw.runs.folder import RunFolder
 
-        config = OmegaConf.to_yaml(self.values)
+        config, experiment = OmegaConf.to_yaml(self.values), _part(self.module, "run")
         origin = {
             "seed": self.values.get("seed"),
             "inputs": record.inputs(self.values),
@@ -61,7 +63,7 @@ class Experiment(NamedTuple):
             "config_folder": self.config_folder and str(self.config_folder),
         }
         with running(Run(path, config)) as run, use_cores(cores()):
-            self.module.run(self.settings, RunFolder(path, config, {k: v for k, v in origin.items() if v is not None}))
+            experiment(self.settings, RunFolder(path, config, {k: v for k, v in origin.items() if v is not None}))
         for journal in run.journals:
             journal.discard()
 
@@ -70,15 +72,15 @@ class Experiment(NamedTuple):
         from simfw.runs import console
         from simfw.runs.current import Run, running
         from simfw.runs.dry_run import Rehearsed, UnsavedFolder
-        from simfw.runs.study import Study
+        from simfw.runs.ensemble import Ensemble
 
-        if not isinstance(self.settings, Study):
+        if not isinstance(self.settings, Ensemble):
             console.say("The settings are valid. This experiment is one task, with no store and no estimate.")
             dry.tasks += 1
             return
         config = OmegaConf.to_yaml(self.values)
         with tempfile.TemporaryDirectory() as path, running(Run(Path(path), config, dry)), suppress(Rehearsed):
-            self.module.run(self.settings, UnsavedFolder(Path(path), config))
+            _part(self.module, "run")(self.settings, UnsavedFolder(Path(path), config))
 
 
 def resolved(config: DictConfig, hydra: Any) -> dict[str, Any]:
@@ -116,6 +118,14 @@ def _import(name: str, folders: list[Path]) -> ModuleType:
         module = importlib.import_module(name)
     except ModuleNotFoundError as error:
         raise InputError(f"module: {name}: {error}") from error
-    if not (hasattr(getattr(module, "Settings", None), "model_validate") and hasattr(module, "run")):
+    is_divided = spec.submodule_search_locations and all(find_spec(f"{name}.{file}") for file in _FILES.values())
+    if not is_divided and not (hasattr(getattr(module, "Settings", None), "model_validate") and hasattr(module, "run")):
         raise InputError(f"module: {spec.origin} needs a pydantic class Settings and a function run(settings, folder)")
     return module
+
+
+def _part(module: ModuleType, name: str) -> Any:
+    """A package may keep the two in files of their own, so that bad settings are refused before the slow imports."""
+    return getattr(
+        module if hasattr(module, name) else importlib.import_module(f"{module.__name__}.{_FILES[name]}"), name
+    )

@@ -4,21 +4,23 @@ import tempfile
 from collections.abc import Mapping, Sequence
 from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Any
+from typing import TYPE_CHECKING, Any
 
 import xarray as xr
 
-from simfw.report.page import Section, write_report
 from simfw.report.table import Table
 from simfw.runs import console
-from simfw.runs.encoding import write_zarr
 from simfw.runs.record import RESULTS_FORMAT_VERSION, versions
+from simfw.runs.zarr_groups import write_zarr
 
-__all__ = ["RunFolder", "versions"]
+if TYPE_CHECKING:
+    from simfw.report.page import Section
 
 
 @dataclass(frozen=True)
 class RunFolder:
+    """Where an experiment's ``run`` puts its results and its report."""
+
     path: Path
     config: str  # resolved, as YAML
     origin: Mapping[str, Any] = field(default_factory=dict)  # what else it takes to run it again
@@ -35,8 +37,10 @@ class RunFolder:
             new.rename(target)
         (self.path / "config.yaml").write_text(self.config, encoding="utf-8")
 
-    def publish(self, title: str, introduction: str, sections: Sequence[Section], summary: Table) -> None:
+    def publish(self, title: str, introduction: str, sections: "Sequence[Section]", summary: Table) -> None:
         """Write the figures, the tables and report.html, and end the run with ``summary``."""
+        from simfw.report.page import write_report  # matplotlib is slow to import
+
         write_report(self.path, title, introduction, sections, self.config, versions())
         console.show(summary)
         console.say(f"Report: {self.path / 'report.html'}")

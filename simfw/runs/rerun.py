@@ -9,9 +9,10 @@ from hydra.core.config_store import ConfigStore
 from omegaconf import OmegaConf
 
 from simfw.parameters import InputError
-from simfw.runs import command, sweep_files
-from simfw.runs.launches import quoted
+from simfw.runs import command
 from simfw.runs.record import changes_since, read_record
+from simfw.runs.sweeps import files as sweep_files
+from simfw.runs.sweeps.launches import quoted
 
 _WHERE_TO_WRITE = ("store", "hydra.run.dir", "hydra.sweep.dir")
 

@@ -1,18 +1,23 @@
-"""Parts of the configs that several experiments share."""
+"""Parts of the configs that several experiments share.
 
+A config error is quick only while no settings module imports numba or xarray, which ``simfw.NAME`` loads on first use.
+"""
+
+from collections.abc import Mapping
 from typing import Annotated, Any, Literal
 
-from pydantic import BeforeValidator, Field
+from pydantic import BeforeValidator
 
-from simfw.acoustics.simulate import Simulation
+import simfw
 from simfw.acquisition.medium import Medium
 from simfw.acquisition.probes import AnyProbe
 from simfw.acquisition.pulses import Pulse
 from simfw.acquisition.schemes import AnyScheme
 from simfw.acquisition.sequences import Sequence
 from simfw.imaging.methods import ConfiguredMethod
-from simfw.imaging.scans import Scan, linear_scan, sector_scan
-from simfw.parameters import Axis, Parameters, SamplingFrequency, ToleranceDb
+from simfw.imaging.methods.base import Method
+from simfw.imaging.methods.das import DAS
+from simfw.parameters import Axis, Identifier, Parameters, SamplingFrequency, ToleranceDb
 
 
 def without_carrier(probe: Any) -> Any:
@@ -21,8 +26,12 @@ def without_carrier(probe: Any) -> Any:
 
 
 ConfiguredProbe = Annotated[AnyProbe, BeforeValidator(without_carrier)]
-# Names go into figures and spreadsheets, where anything but a word might be taken for a formula.
-ConfiguredMethods = dict[Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")], ConfiguredMethod]
+ConfiguredMethods = dict[Identifier, ConfiguredMethod]
+
+
+def with_das(methods: Mapping[str, Method]) -> dict[str, Method]:
+    """DAS is always there, since everything is compared with it."""
+    return {"das": DAS(), **methods}
 
 
 class Acquisition(Parameters):
@@ -35,11 +44,10 @@ class Acquisition(Parameters):
     sampling_frequency: SamplingFrequency | None
 
     @property
-    def simulation(self) -> Simulation:
-        self.sequence.transmits(
-            self.probe.surface, self.medium.sound_speed
-        )  # raises plainly, where Sequence would wrap it
-        return Simulation(
+    def simulation(self) -> "simfw.Simulation":
+        # It raises plainly here, where Sequence would wrap the error.
+        self.sequence.transmits(self.probe.surface, self.medium.sound_speed)
+        return simfw.Simulation(
             pulse=self.pulse,
             sequence=Sequence(probe=self.probe, scheme=self.sequence),
             receive=self.receive,
@@ -55,8 +63,8 @@ class LinearScanSettings(Parameters):
     z: Axis
     y: Axis | None = None
 
-    def build(self) -> Scan:
-        return linear_scan(self.x.values, self.z.values, 0.0 if self.y is None else self.y.values)
+    def build(self) -> "simfw.Scan":
+        return simfw.linear_scan(self.x.values, self.z.values, 0.0 if self.y is None else self.y.values)
 
 
 class SectorScanSettings(Parameters):
@@ -66,6 +74,12 @@ class SectorScanSettings(Parameters):
     elevation: Axis | None = None
     radius: float | None = None  # None is flat
 
-    def build(self) -> Scan:
+    def build(self) -> "simfw.Scan":
         elevations = None if self.elevation is None else self.elevation.values
-        return sector_scan(self.azimuth.values, self.depth.values, radius=self.radius or 0, elevations=elevations)
+        return simfw.sector_scan(self.azimuth.values, self.depth.values, radius=self.radius or 0, elevations=elevations)
+
+
+class AutoScan(Parameters):
+    """The experiment chooses one."""
+
+    kind: Literal["auto"] = "auto"

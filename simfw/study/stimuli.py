@@ -12,8 +12,8 @@ import numpy as np
 from numpy.typing import NDArray
 from PIL import Image
 
+from simfw.formats.circles import read_circles
 from simfw.formats.images import image_files, open_image
-from simfw.formats.regions import read_regions
 from simfw.parameters import InputError
 from simfw.texture.grey import as_grey, eight_bit, sides
 
@@ -87,7 +87,7 @@ def read_stimuli(folder: str | Path) -> Stimuli:
 
 def read_frame(path: Path) -> NDArray[Any]:
     """In the file's own type."""
-    stream = open_image(path)
+    stream = open_image(path, only_the_scan=True)
     if stream.length > 1:
         raise InputError(f"{path} has {stream.length} frames; save the one to show by itself")
     frame = as_grey(next(stream.frames), str(path), 2)
@@ -133,7 +133,7 @@ def _circles(path: Path, references: Collection[str]) -> dict[str, Circle]:
     if not path.exists():
         return {}
     by_spelling, circles = {_plain(name): name for name in references}, {}
-    for region in read_regions(path):
+    for region in read_circles(path):
         written = PureWindowsPath(region.file).stem
         name = next(
             (name for name in (region.name, written) if name in references), by_spelling.get(_plain(region.name))
@@ -146,7 +146,7 @@ def _circles(path: Path, references: Collection[str]) -> dict[str, Circle]:
 
 
 def _plain(name: str) -> str:
-    """``read_regions`` drops accents, and replaces spaces and signs."""
+    """``read_circles`` drops accents, and replaces spaces and signs."""
     return re.sub(
         r"[^a-z0-9]+", " ", unicodedata.normalize("NFKD", name).encode("ascii", "ignore").decode().lower()
     ).strip()

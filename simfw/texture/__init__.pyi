@@ -4,7 +4,6 @@ from .inpainting import inpaint as inpaint
 from .inpainting import paint_labels as paint_labels
 from .measures import copy_errors as copy_errors
 from .measures import seam_ratio as seam_ratio
-from .measures import speckle_size as speckle_size
 from .realism import RealismModel as RealismModel
 from .synthesis import synthesize as synthesize
 from .synthesis.optim import Optim as Optim

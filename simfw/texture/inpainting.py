@@ -12,7 +12,7 @@ from simfw.compute.memory import require_memory
 from simfw.compute.threads import thread_map, use_cores
 from simfw.parameters import Floats, InputError, Integers, Mask, finite_reals
 from simfw.texture.grey import Grey, as_grey, cast, sides, with_channels_of
-from simfw.texture.measures import speckle_size
+from simfw.texture.measures import grain_size
 from simfw.texture.seams import kriged, spread
 from simfw.texture.sector import Apex, fan_through, resampled
 from simfw.texture.synthesis import as_synthesis, check_synthesis, synthesize
@@ -190,7 +190,7 @@ def _painted(canvas: _Canvas, exemplars: list[Grey], method: Synthesis, seed: in
     """A level, plus textures that vary around it."""
     near = ndimage.maximum_filter(canvas.hole, 2 * _MARGIN + 1)
     # The beam blurs a boundary by about as much as it blurs the scatterers.
-    blur = np.fmin.reduce([(9, 9), *map(speckle_size, exemplars)]).clip(2) / 3
+    blur = np.fmin.reduce([(9, 9), *map(grain_size, exemplars)]).clip(2) / 3
     boxes = {int(k): _box(near & (canvas.owner == k), math.ceil(4 * blur.max())) for k in np.unique(canvas.owner[near])}
     for k, box in boxes.items():
         check_synthesis(exemplars[k].shape, near[box].shape, method)

@@ -1,12 +1,13 @@
-"""What synthesis should keep and what it should not leave behind: speckle size, copies and seams."""
+"""What synthesis should keep and what it should not leave behind: grain, copies and seams."""
 
 import math
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import ArrayLike
-from scipy import fft, ndimage
+from scipy import ndimage
 
+from simfw.compute.correlation import correlation_widths
 from simfw.parameters import Floats, InputError, Mask
 from simfw.texture.grey import as_grey, standardised
 from simfw.texture.synthesis.optim import nearest_windows
@@ -15,19 +16,10 @@ _COPY_WINDOW, _COPY_STEP = 8, 2
 _BESIDE_THE_SEAM = 5
 
 
-def speckle_size(image: ArrayLike) -> tuple[float, float]:
-    """The autocovariance's full widths at half maximum, down and across, in pixels. NaN if it never falls so far."""
+def grain_size(image: ArrayLike) -> tuple[float, float]:
+    """The ``correlation_widths`` of the grey levels, whatever they stand for."""
     values = standardised(as_grey(image, "image", 2))
-    return _full_width(values.T), _full_width(values)
-
-
-def _full_width(rows: Floats) -> float:
-    length = rows.shape[1]
-    sums = fft.irfft((np.abs(fft.rfft(rows, 2 * length)) ** 2).sum(axis=0))[:length]
-    covariance = sums / np.arange(length, 0, -1)
-    if not (lag := int(np.argmax(covariance < covariance[0] / 2))):
-        return math.nan
-    return float(2 * (lag - (covariance[0] / 2 - covariance[lag]) / (covariance[lag - 1] - covariance[lag])))
+    return correlation_widths(values.ravel(), np.ones(values.shape, bool))
 
 
 def copy_errors(exemplar: ArrayLike, output: ArrayLike) -> Floats:

@@ -16,7 +16,7 @@ from pydantic import ValidationError
 import simfw
 from simfw.parameters import describe
 from simfw.runs.folder import RunFolder
-from simfw_experiments import image_quality
+from simfw_experiments.image_quality import experiment as image_quality
 
 ROWS, COLUMNS = np.ogrid[:120, :160]
 SQUARED = (ROWS - 60) ** 2 + (COLUMNS - 70) ** 2

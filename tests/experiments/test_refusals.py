@@ -1,6 +1,12 @@
 """Bad settings end in one line that names them, before anything is simulated or overwritten."""
 
+import pkgutil
+import subprocess
+import sys
+
 import pytest
+
+import simfw_experiments
 
 
 @pytest.mark.parametrize(
@@ -37,3 +43,11 @@ def test_refusal(command, tmp_path, argument, message):
 def test_no_experiment_lists_them(command, tmp_path):
     assert "cyst_sweep" in command(tmp_path, check=False).stderr
     assert "aperture_gain" in command(tmp_path, "--help").stdout
+
+
+@pytest.mark.parametrize("package", sorted(module.name for module in pkgutil.iter_modules(simfw_experiments.__path__)))
+def test_settings_are_checked_before_the_slow_imports(package):
+    code = f"import sys, simfw.runs.command, simfw_experiments.{package}.settings; print(*sys.modules)"
+    loaded = set(subprocess.check_output([sys.executable, "-c", code], text=True).split())
+    has_kernels = package.startswith(("texture", "inpaint", "study"))
+    assert not loaded & {"xarray", "zarr", "matplotlib", *([] if has_kernels else ["numba"])}

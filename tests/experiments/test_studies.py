@@ -133,6 +133,14 @@ def test_benchmark_measures_errors(command, tmp_path):
         "frames=2",
         "repeats=1",
     ]
-    command(tmp_path, "experiment=benchmark", *sizes, "peers=false", "cyst_sweep_realizations=0", "hydra.run.dir=run")
+    command(
+        tmp_path,
+        "experiment=benchmark",
+        *sizes,
+        "peers=false",
+        "methods=false",
+        "cyst_sweep_realizations=0",
+        "hydra.run.dir=run",
+    )
     ours = xr.open_zarr(tmp_path / "run/results.zarr").sel(tool="simfw")
     assert ((ours.error_db > -110) & (ours.error_db < -40) & (ours.seconds > 0)).all()

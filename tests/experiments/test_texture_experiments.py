@@ -5,8 +5,9 @@ import xarray as xr
 from PIL import Image
 from scipy import ndimage
 
-from simfw.formats.regions import read_regions
+from simfw.formats.circles import read_circles
 from simfw.texture import FeatureSet, seam_ratio
+from simfw_experiments.texture_synthesis.sources import read_frame
 
 SMALL = "exemplar_size=32", "output_size=40"
 SECRET = "Zyxwvu"
@@ -50,7 +51,7 @@ def test_synthesis_from_files(command, folder):
     results = xr.open_zarr(run / "results.zarr", chunks=None)
     assert results.distance.sizes == {"image": 3, "method": 1, "feature": 14}
     assert (
-        [region.name for region in read_regions(run / "regions.csv")] == list(results.image) == ["scan", "deep", "rgb"]
+        [region.name for region in read_circles(run / "regions.csv")] == list(results.image) == ["scan", "deep", "rgb"]
     )
     assert np.array_equal(png(run / "references/scan.png"), image)
     assert np.array_equal(results.exemplar.sel(image="deep"), 200 * image[34:66, 44:76].astype(int))
@@ -63,6 +64,16 @@ def test_synthesis_from_files(command, folder):
         assert stored.to_series().to_dict() == pytest.approx(features.distances(exemplar, candidate))
     assert {"fig1.png", "fig2.pdf", "report.html"} <= {path.name for path in run.iterdir()}
     assert not any(SECRET.encode() in path.read_bytes() for path in run.rglob("*") if path.is_file())
+
+
+def test_the_banner_around_a_dicom_scan_is_blackened(folder):
+    scan, region = pydicom.dcmread(folder / "scan.dcm"), pydicom.Dataset()
+    region.RegionSpatialFormat, region.RegionLocationMinX0, region.RegionLocationMaxX1 = 1, 5, 129
+    region.RegionLocationMinY0, region.RegionLocationMaxY1 = 12, 99
+    scan.SequenceOfUltrasoundRegions = [region]
+    scan.save_as(folder / "marked.dcm")
+    whole, shown = scan.pixel_array[1], read_frame(folder / "marked.dcm", 1, "")
+    assert np.array_equal(shown, np.pad(whole[12:, 5:130], ((12, 0), (5, 10)), constant_values=whole.min()))
 
 
 @pytest.mark.slow

@@ -11,10 +11,11 @@ import simfw
 from simfw.compute import allocation
 from simfw.compute.memory import require_memory
 from simfw.compute.threads import cores, thread_map
-from simfw.runs import slurm_executor, tasks
-from simfw.runs.dask_executor import DaskExecutor
-from simfw.runs.executors import LocalExecutor
-from simfw.runs.slurm_executor import SlurmExecutor
+from simfw.runs.executors import slurm as slurm_executor
+from simfw.runs.executors import tasks
+from simfw.runs.executors.dask import DaskExecutor
+from simfw.runs.executors.local import LocalExecutor
+from simfw.runs.executors.slurm import SlurmExecutor
 
 
 @pytest.fixture

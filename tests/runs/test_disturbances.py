@@ -70,7 +70,7 @@ def test_killed_worker_is_replaced(desk, same_numbers):
 def test_four_processes_simulate_each_realization_once(desk, same_numbers):
     source = desk.folder / "own/experiment/echo_power.py"
     counting = """
-from simfw.runs.recipe import Recipe
+from simfw.runs.store.recipe import Recipe
 
 def counted(self, realization, simulate=Recipe.simulate):
     with open("simulated.log", "a") as log:

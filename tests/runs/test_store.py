@@ -11,10 +11,10 @@ import xarray as xr
 
 import simfw
 from simfw.acoustics.reference import error_db
-from simfw.runs import recipe as recipe_module
-from simfw.runs.claims import claim
-from simfw.runs.recipe import Recipe
-from simfw.runs.store import ChannelStore, fresh
+from simfw.runs.store import recipe as recipe_module
+from simfw.runs.store.channel_store import ChannelStore, fresh
+from simfw.runs.store.claims import claim
+from simfw.runs.store.recipe import Recipe
 
 
 def make_recipe(pitch=3e-4, bandwidth=0.6, seed=0, density=1e10, depth=12e-3, **simulation):

@@ -17,7 +17,7 @@ from simfw.runs.folder import RunFolder
 from simfw.study.answer_table import to_csv
 from simfw.study.background import Background
 from simfw.study.simulated import simulate_study
-from simfw_experiments import study_analysis
+from simfw_experiments.study_analysis import experiment as study_analysis
 
 
 def analyse(folder, *overrides):

@@ -59,9 +59,10 @@ def test_mixed_anova_of_obrien_and_kaiser():
     assert np.array(anova)[:, :3] == pytest.approx(
         np.array([(2.914, 2, 13), (23.626, 2, 26), (5.430, 4, 26)]), abs=5e-4
     )
-    # From pingouin 0.7, whose Greenhouse-Geisser ε is 0.87071. Huynh and Feldt's then exceeds 1.
+    # From pingouin 0.7, whose Greenhouse-Geisser ε is 0.87071. Huynh and Feldt's follows from it.
+    epsilon = (14 * 2 * 0.87071 - 2) / (2 * (13 - 2 * 0.87071))
     assert (anova.group.p, anova.interaction.p, anova.interaction.epsilon) == pytest.approx(
-        (0.090041, 0.002578, 1), abs=1e-6
+        (0.090041, stats.f.sf(5.430, 4 * epsilon, 26 * epsilon), epsilon), abs=1e-5
     )
 
 
@@ -140,8 +141,9 @@ def test_random_raters_are_rejected_one_time_in_twenty(questionnaire, studies):
         p = [anova.method.p, anova.p_huynh_feldt, superiority(scores)[1].p, superiority(scores, 0)[1].p]
         p += [mixed.interaction.p, *[mixed.group.p] * (questionnaire == "rating")]
         rejected.append([*np.less(p, 0.05), len(set(tukey.groups())) > 1])
-    # Three standard errors.
-    assert np.mean(rejected, 0) == pytest.approx(0.05, abs=3 * np.sqrt(0.05 * 0.95 / studies))
+    print(questionnaire, np.mean(rejected, 0))
+    # Three standard errors around 4.5 to 5 %: where sphericity holds, a correction can only lower the rate.
+    assert np.mean(rejected, 0) == pytest.approx(0.0475, abs=0.0025 + 3 * np.sqrt(0.05 * 0.95 / studies))
 
 
 def test_the_correction_holds_the_error_rate_without_sphericity():

@@ -2,8 +2,8 @@ import numpy as np
 import pytest
 from scipy import ndimage
 
+from simfw.formats.circles import read_circles
 from simfw.formats.images import read_image
-from simfw.formats.regions import read_regions
 from simfw.texture import cut_exemplar
 
 
@@ -23,7 +23,7 @@ def speckle():
 def real_regions(reference_data):
     """Eleven B-mode images, each with its region and exemplar."""
     folder, found = reference_data / "bmode", []
-    for region in read_regions(folder / "images.csv"):
+    for region in read_circles(folder / "images.csv"):
         [image] = read_image(folder / region.file).values
         found.append((image, region, cut_exemplar(image, region.x, region.y, radius=region.radius)))
     assert len(found) == 11

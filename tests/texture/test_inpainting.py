@@ -5,7 +5,8 @@ from hypothesis import strategies as st
 from scipy import ndimage
 
 from simfw import InputError
-from simfw.texture import Optim, Param, copy_errors, cut_exemplar, inpaint, paint_labels, seam_ratio, speckle_size
+from simfw.texture import Optim, Param, copy_errors, cut_exemplar, inpaint, paint_labels, seam_ratio
+from simfw.texture.measures import grain_size
 
 Y, X = np.indices((128, 128))
 DISC = np.hypot(X - 64, Y - 64) < 40
@@ -62,7 +63,7 @@ def test_each_label_gets_its_exemplar(speckle):
     assert (painted[:, 185:] == 20).all()
     for label, part in ((3, painted[:, 10:82]), (7, painted[:, 98:162])):
         assert part.mean() == pytest.approx(exemplars[label].mean(), rel=0.03)
-        assert speckle_size(part) == pytest.approx(speckle_size(exemplars[label]), rel=0.25)
+        assert grain_size(part) == pytest.approx(grain_size(exemplars[label]), rel=0.25)
 
 
 def test_two_labels_of_one_tissue_meet_without_a_seam(speckle):
@@ -89,9 +90,9 @@ def test_speckle_turns_and_widens_with_the_beam(speckle):
     assert seam_ratio(mended, hole) < 1.25
 
 
-def test_speckle_size_of_a_gaussian_field():
+def test_grain_size_of_a_gaussian_field():
     field = ndimage.gaussian_filter(np.random.default_rng(0).normal(size=(400, 400)), (1.5, 3), mode="wrap")
-    assert speckle_size(field) == pytest.approx(4 * np.sqrt(np.log(2)) * np.array([1.5, 3]), rel=0.05)
+    assert grain_size(field) == pytest.approx(4 * np.sqrt(np.log(2)) * np.array([1.5, 3]), rel=0.05)
 
 
 def test_copy_errors(speckle):

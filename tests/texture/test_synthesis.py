@@ -9,8 +9,9 @@ from numpy.lib.stride_tricks import sliding_window_view
 from scipy.spatial.distance import cdist
 
 from simfw import InputError
-from simfw.texture import Optim, Param, Patch, Pixel, copy_errors, speckle_size, synthesize
+from simfw.texture import Optim, Param, Patch, Pixel, copy_errors, synthesize
 from simfw.texture.grey import standardised
+from simfw.texture.measures import grain_size
 from simfw.texture.synthesis import optim, patch, pixel, search
 
 QUICK = {"pixel": Pixel(), "patch": Patch(), "optim": Optim(rounds=2), "param": Param(iterations=2)}
@@ -46,7 +47,7 @@ def test_speckle_is_kept(speckle, method):
     output = synthesize(exemplar, (128, 128), method)
     assert abs(output.mean() - exemplar.mean()) < 0.3 * exemplar.std()
     assert output.std() == pytest.approx(exemplar.std(), rel=0.25)
-    assert speckle_size(output) == pytest.approx(speckle_size(exemplar), rel=0.25)
+    assert grain_size(output) == pytest.approx(grain_size(exemplar), rel=0.25)
 
 
 @pytest.mark.parametrize("method", ["pixel", "patch"])

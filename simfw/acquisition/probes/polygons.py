@@ -13,7 +13,6 @@ from simfw.acquisition.patches import Patches, quadrilaterals
 from simfw.acquisition.probes.base import MOST_ELEMENTS, Probe
 from simfw.acquisition.scatterers import as_positions
 from simfw.acquisition.surface import Surface
-from simfw.compute.jit import kernel
 from simfw.parameters import Floats, InputError, Integers, Numbers
 
 
@@ -60,7 +59,9 @@ class Polygons(Probe):
         weights, delays = self._per_polygon(self.weights, 1.0)[source], self._per_polygon(self.delays, 0.0)[source]
         patches = Patches(quadrilaterals(corners - centers[owners, None]), owners, signs * weights, delays)
         boxes = np.stack([corners.min(axis=1), corners.max(axis=1)], axis=1)
-        clearance = partial(_clearance, corners[:, 0].copy(), nodes.normals[:, 0].copy(), boxes)
+        from simfw.acquisition.probes.clearance import from_patches  # numba is slow to import
+
+        clearance = partial(from_patches, corners[:, 0].copy(), nodes.normals[:, 0].copy(), boxes)
         return Surface(centers, np.zeros(len(centers)), np.arange(len(centers)), patches, clearance)
 
     def _per_polygon(self, numbers: Numbers | None, default: float | Integers) -> Floats:
@@ -111,24 +112,3 @@ def _short_side_first(corners: Floats) -> Floats:
     a, b, c, d = corners.swapaxes(0, 1)
     long_in_u = np.linalg.norm(b - a + c - d, axis=1) > np.linalg.norm(d - a + c - b, axis=1)
     return np.where(long_in_u[:, None, None], np.roll(corners, 1, axis=1), corners)
-
-
-@kernel
-def _clearance(anchors: Floats, normals: Floats, boxes: Floats, positions: Floats) -> Floats:
-    """At most the distance to the nearest patch; negative behind that patch."""
-    top, out = boxes[:, 1, 2].max(), np.empty(len(positions))
-    for s in range(len(positions)):
-        out[s] = positions[s, 2] - top
-        if out[s] > 2e-3:
-            continue
-        out[s] = np.inf
-        for p in range(len(boxes)):
-            height = to_box = 0.0
-            for axis in range(3):
-                x = positions[s, axis]
-                height += (x - anchors[p, axis]) * normals[p, axis]
-                to_box += max(boxes[p, 0, axis] - x, x - boxes[p, 1, axis], 0.0) ** 2
-            distance = max(math.sqrt(to_box), abs(height))
-            if distance < abs(out[s]):
-                out[s] = distance if height > 0 else -distance
-    return out

@@ -2,9 +2,9 @@
 
 from typing import Literal
 
+from simfw.imaging.methods import kernels
 from simfw.imaging.methods.base import Grid, power, ratio
 from simfw.imaging.methods.factor import Factor
-from simfw.imaging.methods.sums import energy
 from simfw.parameters import Complexes, Floats
 
 
@@ -14,4 +14,4 @@ class CF(Factor):
     kind: Literal["cf"] = "cf"
 
     def factor(self, signals: Complexes, weights: Floats, grid: Grid) -> Floats:
-        return ratio(power(signals.sum(axis=-1)), self.active_elements(weights) * energy(signals))
+        return ratio(power(signals.sum(axis=-1)), self.active_elements(weights) * kernels.energy(signals))

@@ -6,8 +6,8 @@ import numpy as np
 from pydantic import model_validator
 from scipy import fft
 
+from simfw.imaging.methods import kernels
 from simfw.imaging.methods.base import Grid, Image, Method
-from simfw.imaging.methods.sums import root_products
 from simfw.parameters import Complexes, Floats, Frequency, InputError
 
 _EDGES = np.array([1.5, 1.75, 2.5, 2.75])  # of the filter's two slopes, in multiples of the carrier
@@ -45,7 +45,7 @@ class DMAS(Method):
         return np.asarray(2 * grid.axial_step * per_metre)
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        products = root_products(signals)
+        products = kernels.root_products(signals)
         if self.carrier == "nominal":
             return products
         # Each line's axial spectrum travels with it, to be averaged over the frame.

@@ -5,10 +5,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
-from simfw.compute.phasors import phasor
+from simfw.imaging.methods import kernels
 from simfw.imaging.methods.base import Grid, power, ratio
 from simfw.imaging.methods.factor import Factor
-from simfw.imaging.methods.sums import energy
 from simfw.parameters import Complexes, Floats
 
 
@@ -33,10 +32,10 @@ class GCF(Factor):
             low = np.zeros_like(lengths)
             for length in np.unique(lengths[lengths > 0]):
                 low[lengths == length] = self._low_energy(signals[lengths == length].T, int(length))
-        return ratio(low, energy(signals))
+        return ratio(low, kernels.energy(signals))
 
     def _low_energy(self, signals: Complexes, length: int) -> Floats:
         """Of (..., receive, pixel). Where the aperture starts changes no |S_k|."""
         bins = np.arange(min(2 * self.m0 + 1, length)) - self.m0
-        transform = phasor(-np.outer(bins, np.arange(signals.shape[-2])) / length)
+        transform = np.exp(-2j * np.pi / length * np.outer(bins, np.arange(signals.shape[-2]))).astype(np.complex64)
         return np.asarray(power(transform @ signals).sum(axis=-2) / length)

@@ -5,9 +5,9 @@ from typing import Annotated, Literal, Self
 import numpy as np
 from pydantic import Field, model_validator
 
+from simfw.imaging.methods import kernels
 from simfw.imaging.methods.base import Grid, power, ratio
 from simfw.imaging.methods.factor import Factor
-from simfw.imaging.methods.sums import phasor_sum
 from simfw.parameters import Complexes, Floats, InputError
 
 _UNIFORM_PHASE_DEVIATION = np.float32(np.pi / np.sqrt(3))
@@ -32,7 +32,7 @@ class PCF(Factor):
     def factor(self, signals: Complexes, weights: Floats, grid: Grid) -> Floats:
         total = weights.sum(axis=-1)
         if self.form == "paper":
-            length = ratio(power(phasor_sum(signals, weights)), total**2)
+            length = ratio(power(kernels.phasor_sum(signals, weights)), total**2)
             return np.asarray(1 - np.sqrt(np.maximum(1 - length, 0)))
 
         def variance(phases: Floats) -> Floats:

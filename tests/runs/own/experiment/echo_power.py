@@ -3,20 +3,19 @@
 import json
 import os
 import time
-from functools import partial
 from pathlib import Path
 
 import numpy as np
 import xarray as xr
 from threadpoolctl import threadpool_info
 
+import simfw
 from simfw.compute.threads import cores
-from simfw.runs.study import Study, stack
 
 GAIN = 1.0
 
 
-class Settings(Study):
+class Settings(simfw.Ensemble):
     snr_db: tuple[float, ...] | float
     pause: float
 
@@ -34,4 +33,4 @@ def analyse(settings, data, realization):
 
 
 def run(settings, folder):
-    folder.save_results(stack(settings.map_realizations(partial(analyse, settings))))
+    folder.save_results(simfw.map_realizations(analyse, settings))

@@ -1,6 +1,6 @@
 # @package _global_
 defaults:
-  - /study
+  - /ensemble
   - /probe: flat_128
   - /pulse: impulse
   - /phantom: speckle

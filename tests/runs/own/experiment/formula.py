@@ -3,7 +3,7 @@
 import numpy as np
 import xarray as xr
 
-from simfw.parameters import Parameters
+from simfw import Parameters
 
 
 class Settings(Parameters):

@@ -1,0 +1,1 @@
+"""The channel-data store: recipes, their realizations as committed zarr groups, and its commands."""

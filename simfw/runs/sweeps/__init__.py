@@ -1,0 +1,1 @@
+"""Sweeps over settings: launching and resuming their jobs, and reading and plotting the results."""
