@@ -17,3 +17,4 @@ own_apertures: {}  # the receive aperture of a method that has another
 gcnr_bins: null  # the estimator based on ranks
 levels: null  # {variable: NAME, frames: N}: the file has each frame's SNR, and N frames in a row share a level
 dynamic_range_db: 60
+device: cpu  # cuda is an NVIDIA GPU, and auto takes one if there is one

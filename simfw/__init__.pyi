@@ -5,6 +5,7 @@ from .acoustics.fields import pulse_echo as pulse_echo
 from .acoustics.fields import spatial_impulse_response as spatial_impulse_response
 from .acoustics.simulate import Simulation as Simulation
 from .acoustics.simulate import simulate as simulate
+from .acquisition.channel_data import to_device as to_device
 from .acquisition.medium import Medium as Medium
 from .acquisition.probes.array import Array as Array
 from .acquisition.probes.array import convex_array as convex_array

@@ -4,7 +4,7 @@ import hashlib
 import importlib.util
 from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any
+from typing import Annotated, Any, Literal
 
 import numpy as np
 from numpy.typing import ArrayLike, NDArray
@@ -137,6 +137,7 @@ Name = Annotated[str, Field(min_length=1, coerce_numbers_to_str=True)]
 # These go into figures, spreadsheets and file names, where anything but a word might be taken for a formula or a path.
 Identifier = Annotated[str, Field(pattern=r"^[A-Za-z]\w*$")]
 DynamicRangeDb = Annotated[float, within(1, 200, "dB")]
+DeviceName = Literal["cpu", "cuda", "auto"]
 Bins = Annotated[int, Field(ge=2, le=1_000_000)]
 one_or_more = BeforeValidator(lambda values: [values] if isinstance(values, int | float) else values)
 

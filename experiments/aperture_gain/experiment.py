@@ -40,8 +40,10 @@ def coherence(signals: Complexes) -> Floats:
 
 def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Dataset:
     apertures = simfw.Aperture(elements=settings.transmit_elements), simfw.Aperture()
-    speckle = simfw.focus(data, settings.scan.build(), aperture=apertures)
-    noise = simfw.focus(settings.noise_like(data, realization), settings.scan.build(), aperture=apertures)
+    speckle, noise = (
+        simfw.to_device(simfw.focus(channels, settings.scan.build(), aperture=apertures), "cpu")
+        for channels in (data, settings.noise_like(data, realization))
+    )
     # Eq. (43) leaves out the elements' directivity, so compare it where that is mild: around the middle.
     middle = np.sort(np.argsort(abs(speckle.element_x - speckle.x.mean()).values)[: 2 * settings.transmit_elements])
     return xr.Dataset(

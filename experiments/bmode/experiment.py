@@ -37,7 +37,7 @@ def run(settings: Settings, folder: RunFolder) -> None:
         data = simulation.run(scatterers.moving(motion.velocity, moment)[0])
         if isinstance(settings.pulse.drive, simfw.Chirp):
             data = simfw.matched_filter(data, settings.pulse)
-        return simfw.envelopes(data, scan, methods, aperture=settings.aperture)
+        return simfw.envelopes(data, scan, methods, aperture=settings.aperture, device=settings.device)
 
     console.say(f"{len(scatterers):,} scatterers, onto {' × '.join(map(str, scan.shape))} pixels")
     start = time.perf_counter()

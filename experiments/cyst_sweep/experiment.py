@@ -26,23 +26,22 @@ def speckle_power(settings: Settings, region: Region) -> float:
 def sweeper(
     settings: Settings, data: xr.DataArray, realization: int
 ) -> tuple[Callable[..., xr.DataArray], xr.DataArray]:
-    """``sweep_snr`` on this realization and its noise; and the mean number of active elements in region O."""
+    """``sweep_snr`` on this realization and its noise; and its receive weights."""
     scan = settings.scan.build()
     speckle = simfw.focus(data, scan, aperture=settings.aperture)
     noise = simfw.focus(settings.noise_like(data, realization), scan, aperture=settings.aperture)
-    outside = settings.regions.outside.mask(speckle)
-    active = (speckle.weight > 0).sum("receive").where(outside).mean()
-    return partial(simfw.sweep_snr, speckle, noise, where=outside), active
+    return partial(simfw.sweep_snr, speckle, noise, where=settings.regions.outside.mask(speckle)), speckle.weight
 
 
 def analyse(settings: Settings, data: xr.DataArray, realization: int) -> xr.Dataset:
-    regions, (sweep, active_elements) = settings.regions, sweeper(settings, data, realization)
+    regions, (sweep, weights) = settings.regions, sweeper(settings, data, realization)
     images = sweep(settings.methods, snr_db=settings.snr_db)
     metrics = simfw.measure(images, regions.inside, regions.outside, bins=settings.gcnr_bins)
     if realization == 0:
         metrics["example"] = images
         metrics["example_s_das"] = sweep({"s_das": "s_das"}, snr_db=settings.snr_db[-1]).squeeze(drop=True)
-        metrics["active_elements"] = active_elements
+        active = (simfw.to_device(weights, "cpu") > 0).sum("receive")
+        metrics["active_elements"] = regions.outside.values(active).mean()
     return metrics
 
 

@@ -96,7 +96,7 @@ def analyse(settings: Settings, frame: xr.DataArray, scan: Scan) -> tuple[xr.Dat
     if settings.band is not None:
         frame = simfw.band_pass(frame, settings.band)
     groups = [
-        simfw.envelopes(frame, scan, methods, aperture=(settings.aperture, receive))
+        simfw.envelopes(frame, scan, methods, aperture=(settings.aperture, receive), device=settings.device)
         for receive, methods in settings.by_aperture.items()
     ]
     images = viewed(settings, xr.concat(groups, "method").sel({"method": list(settings.methods)})).fillna(0)

@@ -8,7 +8,7 @@ import simfw
 from simfw.acquisition.schemes import AnyScheme
 from simfw.acquisition.sequences import Sequence
 from simfw.metrics.regions import Regions
-from simfw.parameters import Axis, Bins, DynamicRangeDb, Identifier, Interval, Parameters, one_or_more
+from simfw.parameters import Axis, Bins, DeviceName, DynamicRangeDb, Identifier, Interval, Parameters, one_or_more
 from simfw.runs.settings import (
     AutoScan,
     ConfiguredMethods,
@@ -56,6 +56,7 @@ class Settings(Parameters):
     gcnr_bins: Bins | None
     levels: Levels | None
     dynamic_range_db: DynamicRangeDb
+    device: DeviceName
     title: str
     note: str
     figure: Identifier

@@ -28,7 +28,9 @@ def point_images(point: Point, sweep: Sweep, methods: Methods) -> xr.DataArray:
     own_line = simfw.linear_scan([point.x], point.scan.z.values)
     noise_power = (abs(simfw.focus(noise, own_line, aperture=sweep.aperture)) ** 2).sum("receive").mean()
     gain = np.float32(np.sqrt(float(echo_power / noise_power) / 10 ** (point.snr_db / 10)))
-    return simfw.envelopes(data + gain * noise, point.scan.build(), methods, aperture=sweep.aperture)
+    return simfw.envelopes(
+        data + gain * noise, point.scan.build(), methods, aperture=sweep.aperture, device=sweep.device
+    )
 
 
 def check_gradient(gradient: Gradient, sweep: Sweep, methods: Methods) -> None:
@@ -48,7 +50,7 @@ def gradient_levels(gradient: Gradient, sweep: Sweep, methods: Methods, realizat
     def imaged(phantom: simfw.Speckle, chosen: Methods) -> xr.DataArray:
         draw = {"seed": sweep.seed, "realization": realization}
         data = sweep.simulation.run(phantom.scatterers(sweep.probe, sweep.pulse, medium=sweep.medium, **draw))
-        return simfw.envelopes(data, gradient.scan.build(), chosen, aperture=sweep.aperture)
+        return simfw.envelopes(data, gradient.scan.build(), chosen, aperture=sweep.aperture, device=sweep.device)
 
     images = imaged(gradient.phantom, methods)
     uniform = imaged(gradient.phantom.model_copy(update={"gradient_db_per_m": (0, 0, 0)}), {"das": simfw.DAS()})

@@ -59,7 +59,7 @@ def simulated_envelopes(settings: Settings) -> Floats:
         data = simulation.run(scatterers)
         if isinstance(settings.pulse.drive, simfw.Chirp):
             data = simfw.matched_filter(data, settings.pulse)
-        image = np.abs(simfw.beamform(data, scan, aperture=aperture).values).astype(float)
+        image = np.abs(simfw.beamform(data, scan, aperture=aperture, device=settings.device).values).astype(float)
         power = np.mean(image**2, axis=1, where=layout.outside())
         return np.asarray(image / np.sqrt(ndimage.gaussian_filter1d(power, _GAIN_SCALE / settings.pixel))[:, None])
 

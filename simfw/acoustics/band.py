@@ -12,7 +12,8 @@ from scipy.spatial.distance import cdist
 from scipy.special import erfcinv
 
 from simfw.acoustics.budget import Budget
-from simfw.acoustics.response import Frequencies, Points, element_responses
+from simfw.acoustics.rays import Frequencies
+from simfw.acoustics.response import Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import ample_orders, energy_over_elements, representatives
 from simfw.acquisition.medium import Propagation

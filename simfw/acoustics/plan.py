@@ -1,7 +1,7 @@
 """The plan for a whole scene, and for each of its cells."""
 
 import math
-from typing import Literal, NamedTuple
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 from scipy import fft
@@ -11,13 +11,15 @@ from simfw.acoustics.boxes import distance_ranges
 from simfw.acoustics.budget import Budget
 from simfw.acoustics.cells import Cell, divide
 from simfw.acoustics.costs import CostModel, SideModel
+from simfw.acoustics.rays import Frequencies
 from simfw.acoustics.record import Record
-from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
+from simfw.acoustics.response import Orders, Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import Trial, ample_orders, lowest_orders, representatives
 from simfw.acoustics.views import Approximation, Bulk, approximate
 from simfw.acoustics.virtual_elements import VirtualElements
 from simfw.acquisition.medium import Propagation
+from simfw.compute.devices import CPU, Device
 from simfw.compute.phasors import phase_ramps
 from simfw.parameters import Complexes, Floats, Integers
 
@@ -39,10 +41,20 @@ class Leg(NamedTuple):
     beams: Complexes | None  # (frequency, channel, virtual element), applied before the product; or else
     shifts: Complexes | None  # (channel, frequency), applied after it
 
-    def responses(self, points: Points, frequencies: Frequencies) -> Complexes:
-        if self.virtual.ghosts is not None:
-            return element_responses(self.virtual.ghosts, self.orders, self.virtual.chosen, points, frequencies)
-        return self.bulk.responses(self.orders, self.virtual.chosen, points, frequencies)
+    def responses(self, points: Points, frequencies: Frequencies, device: Device = CPU) -> Complexes:
+        chosen, ghosts = self.virtual.chosen, self.virtual.ghosts
+        if ghosts is not None:
+            return element_responses(ghosts, self.orders, chosen, points, frequencies, device=device)
+        return self.bulk.responses(self.orders, chosen, points, frequencies, device)
+
+    def on(self, device: Device) -> "Leg":
+        """With its matrices there."""
+
+        def there(matrix: Any) -> Any:
+            return None if matrix is None else device.put(matrix)
+
+        virtual = self.virtual._replace(interpolation=there(self.virtual.interpolation))
+        return self._replace(beams=there(self.beams), shifts=there(self.shifts), virtual=virtual)
 
     def beamed(self, responses: Complexes) -> Complexes:
         return responses if self.beams is None else self.beams @ responses

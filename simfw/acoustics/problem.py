@@ -19,8 +19,9 @@ from simfw.acoustics.side import Side
 from simfw.acoustics.traces import spectra, write_channels, write_fired
 from simfw.acquisition.medium import Propagation
 from simfw.acquisition.pulses import Signal
+from simfw.compute.devices import device_of
 from simfw.compute.phasors import phasor
-from simfw.compute.threads import thread_map
+from simfw.compute.threads import pieces, thread_map
 from simfw.parameters import Complexes, Floats
 
 _MANY_SCATTERERS = 200
@@ -56,7 +57,7 @@ class Problem:
         return channels * trace + min(pairs * trace, _PAIRS_BYTES) * (self.sides[0].firing is not None)
 
     def echoes(self, out: Floats, axis: TimeAxis, positions: Floats, amplitudes: Floats) -> None:
-        """Fill ``out``, (transmit channel, receive channel, time) and zero at first."""
+        """Fill ``out``, (transmit channel, receive channel, time) and zero at first, on the device where it lies."""
         if not (audible := amplitudes != 0).all():
             positions, amplitudes = positions[audible], amplitudes[audible]
         if not (audible.any() and all(len(side.elements) for side in self.sides)):
@@ -136,7 +137,7 @@ class Problem:
         """Returns by how many dB the traces fall short of their echoes' summed energy."""
         transmit = plan.sides[0]
         chosen, cells = cheaper_order(plan, positions)
-        blocks, separate = gather_echoes(chosen, cells, positions, amplitudes)
+        blocks, separate = gather_echoes(chosen, cells, positions, amplitudes, device_of(out))
         response, unit_energy = self._response(plan, gain)
         if chosen.sides[0].firing is None and transmit.firing is not None:
             write_fired(out, plan.record, blocks, response, transmit.firing)
@@ -181,5 +182,7 @@ def _shortfall_db(traces: Floats, expected_energy: float) -> float:
         scaled = (rows * unit).ravel()
         return float(scaled @ scaled)
 
-    share = sum(thread_map(share_of, traces))
+    device = device_of(traces)
+    parts = pieces(len(traces), device.at_once(1, traces[0].nbytes))
+    share = sum(device.map(share_of, (traces[some] for some in parts)))
     return -10 * math.log10(share) if share > 0 else 0.0

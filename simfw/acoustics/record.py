@@ -7,8 +7,8 @@ import numpy as np
 from scipy import fft
 
 from simfw.acoustics.band import Band
-from simfw.compute.jit import kernel
-from simfw.parameters import Complexes, Floats, Integers
+from simfw.compute.devices import device_of
+from simfw.parameters import Complexes, Floats
 
 
 class TimeAxis(NamedTuple):
@@ -66,8 +66,8 @@ class Record(NamedTuple):
 
         The spectra vanish below zero. What lies above the Nyquist frequency folds back, as in a converter.
         """
-        length = self.period_samples
-        half = np.zeros((*spectra.shape[:-1], length // 2 + 1), np.complex64)
+        length, device = self.period_samples, device_of(spectra)
+        half = device.xp.zeros((*spectra.shape[:-1], length // 2 + 1), np.complex64)
         first, end = max(self.first_bin, 0), self.first_bin + self.bins
         for multiple in range(0, end + length // 2, length):
             rising = range(max(first, multiple), min(end, multiple + length // 2 + 1))
@@ -78,19 +78,5 @@ class Record(NamedTuple):
             if falling:
                 part = spectra[..., falling.start - self.first_bin : falling.stop - self.first_bin]
                 half[..., multiple - falling[-1] : multiple - falling.start + 1] += part[..., ::-1].conj()
-        return fft.irfft(half, length, norm="forward", overwrite_x=True)[..., : self.axis.size]
-
-
-@kernel
-def add_short_traces(signals: Complexes, short: Complexes, starts: Integers) -> None:
-    """Add each of the (row, column) short traces at its start, wrapping around the record's period."""
-    period, size = signals.shape[2], short.shape[2]
-    for row in range(short.shape[0]):
-        for column in range(short.shape[1]):
-            done, at = 0, starts[row, column] % period
-            while done < size:
-                count = min(size - done, period - at)
-                target, source = signals[row, column, at : at + count], short[row, column, done : done + count]
-                for k in range(count):
-                    target[k] += source[k]
-                done, at = done + count, 0
+        periods: Floats = device.fft.irfft(half, length, norm="forward", overwrite_x=True)
+        return periods[..., : self.axis.size]

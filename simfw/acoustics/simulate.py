@@ -1,5 +1,6 @@
 """From scatterers to channel data."""
 
+import math
 from collections.abc import Iterable
 
 import numpy as np
@@ -17,8 +18,9 @@ from simfw.acquisition.probes import AnyProbe, Probe
 from simfw.acquisition.pulses import Pulse
 from simfw.acquisition.scatterers import Scatterers
 from simfw.acquisition.sequences import Sequence
+from simfw.compute.devices import CPU, choose_device
 from simfw.compute.memory import require_memory
-from simfw.parameters import Floats, InputError, Parameters, SamplingFrequency, ToleranceDb
+from simfw.parameters import DeviceName, Floats, InputError, Parameters, SamplingFrequency, ToleranceDb
 
 SIMULATOR_VERSION = 1
 """Part of the digest of stored channel data. Raise it with any change that alters what is simulated."""
@@ -37,6 +39,7 @@ class Simulation(Parameters):
     tolerance_db: ToleranceDb = -50.0
     sampling_frequency: SamplingFrequency | None = None
     strategy: Strategy = Field("virtual", repr=False)
+    device: DeviceName = Field("cpu", exclude=True)  # either keeps the tolerance, so the store does not tell them apart
 
     @property
     def probe(self) -> Probe:
@@ -64,8 +67,9 @@ class Simulation(Parameters):
         for probe in {self.probe, self.receiver}:
             probe.surface.require_in_front(positions, setting)
 
-    def run(self, scatterers: Scatterers | Iterable[Scatterers]) -> xr.DataArray:
+    def run(self, scatterers: Scatterers | Iterable[Scatterers], *, stay_on_device: bool = False) -> xr.DataArray:
         """The channel data; of several clouds, with a leading dimension ``frame``."""
+        device = choose_device(self.device)
         frames = [scatterers] if isinstance(scatterers, Scatterers) else list(scatterers)
         if not all(isinstance(frame, Scatterers) for frame in frames):
             raise InputError("scatterers: must be Scatterers(positions, amplitudes), or a list of them")
@@ -75,9 +79,15 @@ class Simulation(Parameters):
             self.require_in_front(positions, "scatterers")
         box = bounding_box(np.concatenate([bounding_box(positions) for positions in occupied]))
         geometry, problem = self.geometry(box, len(frames)), self.problem()
-        traces, axis = np.zeros((len(frames), *geometry.shape), np.float32), self.time_axis(problem, box)
-        for out, frame in zip(traces, frames, strict=True):
+        axis, home = self.time_axis(problem, box), device if stay_on_device else CPU
+        held = 4 * math.prod(geometry.shape) * (len(frames) if stay_on_device else 1)
+        device.require_room(held + problem.echo_bytes(axis), "simulate: one frame")
+        traces = home.xp.zeros((len(frames), *geometry.shape), np.float32)
+        for k, frame in enumerate(frames):
+            out = traces[k] if home == device else device.xp.zeros(geometry.shape, np.float32)
             problem.echoes(out, axis, frame.positions, frame.amplitudes)
+            if home != device:
+                traces[k] = home.put(out)
         return geometry.label(traces[0]) if isinstance(scatterers, Scatterers) else geometry.label(traces, "frame")
 
     def problem(self) -> Problem:
@@ -100,6 +110,7 @@ def simulate(
     medium: Medium = TISSUE,
     tolerance_db: float = -50.0,
     sampling_frequency: float | None = None,
+    device: DeviceName = "cpu",
 ) -> xr.DataArray:
     """Real RF channel data, (transmit, receive, time), with its geometry as coordinates.
 
@@ -107,6 +118,7 @@ def simulate(
     ``tolerance_db``, from −20 to −70, bounds the relative L2 error of the whole record against the
     Rayleigh integral over the ideal surface. ``time`` counts from firing and holds every echo whole.
     ``sampling_frequency`` defaults to that of the pulse, usually four times its centre frequency.
+    ``device`` does the work; the result is a NumPy array either way.
     """
     sequence.require_probe(probe)
     options = {
@@ -114,5 +126,6 @@ def simulate(
         "medium": medium,
         "tolerance_db": tolerance_db,
         "sampling_frequency": sampling_frequency,
+        "device": device,
     }
     return Simulation.model_validate({"pulse": pulse, "sequence": sequence, **options}).run(scatterers)

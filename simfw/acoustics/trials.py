@@ -8,7 +8,8 @@ from typing import NamedTuple
 import numpy as np
 
 from simfw.acoustics.boxes import bounding_box, distance_ranges
-from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
+from simfw.acoustics.rays import Frequencies
+from simfw.acoustics.response import Orders, Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acquisition.surface import NEAREST
 from simfw.compute.jit import kernel

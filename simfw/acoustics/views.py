@@ -7,10 +7,12 @@ from scipy.spatial.distance import cdist
 
 from simfw.acoustics.boxes import path_spread
 from simfw.acoustics.budget import Budget
-from simfw.acoustics.response import Frequencies, Orders, Points, element_responses
+from simfw.acoustics.rays import Frequencies
+from simfw.acoustics.response import Orders, Points, element_responses
 from simfw.acoustics.side import Side
 from simfw.acoustics.trials import Trial
 from simfw.acoustics.virtual_elements import VirtualElements, choose_on_lattice, choose_virtual_elements, every_element
+from simfw.compute.devices import CPU, Device
 from simfw.compute.phasors import phasor
 from simfw.parameters import Complexes, Floats, Integers, Mask
 
@@ -42,13 +44,15 @@ class Bulk(NamedTuple):
         spread = least + rest.min(), most + rest.max()
         return cls(side, distances, delays[:, 0], np.where(jumps, 1, weights[:, 0]), spread, bool(varies.any()), jumps)
 
-    def responses(self, orders: Orders, chosen: Integers, points: Points, frequencies: Frequencies) -> Complexes:
+    def responses(
+        self, orders: Orders, chosen: Integers, points: Points, frequencies: Frequencies, device: Device = CPU
+    ) -> Complexes:
         steering = None
         if self.delays_vary and (zones := self.side.zones) is not None:
             elements = self.side.elements[chosen]
             weights, delays = zones.at(cdist(zones.centers[elements], points.positions), elements)
             steering = np.where(self.jumps[chosen, None], weights, 1), delays - self.delays[chosen, None]
-        return element_responses(self.side, orders, chosen, points, frequencies, steering)
+        return element_responses(self.side, orders, chosen, points, frequencies, steering, device)
 
     def losses(self, frequencies: Frequencies) -> Complexes | Floats:
         """The weights, and exp(−γR₀): (element, frequency or 1)."""

@@ -6,7 +6,8 @@ import numpy as np
 import xarray as xr
 
 from simfw.acquisition.wavefronts import Wavefronts
-from simfw.parameters import Floats, InputError
+from simfw.compute.devices import choose_device
+from simfw.parameters import DeviceName, Floats, InputError
 
 DIMENSIONS = ("transmit", "receive", "time")
 _ELEMENT = ("element_x", "element_y", "element_z")
@@ -118,3 +119,12 @@ def geometry_of(data: xr.DataArray) -> Geometry:
         float(read("center_frequency")),
         float(read("modulation_frequency")) if np.iscomplexobj(data) else 0.0,
     )
+
+
+def to_device(data: xr.DataArray, device: DeviceName) -> xr.DataArray:
+    """Channel data or focused data with its values, and its weights, as NumPy arrays or on the GPU as CuPy's."""
+    target = choose_device(device)
+    moved = data.copy(deep=False, data=target.put(data.data))
+    if "weight" in data.coords:
+        moved.coords["weight"] = data["weight"].variable.copy(deep=False, data=target.put(data["weight"].data))
+    return moved

@@ -1,8 +1,6 @@
 """The usual windows, over an aperture or over a burst."""
 
-from collections.abc import Callable
-from functools import partial
-from typing import Literal
+from typing import Any, Literal, NamedTuple
 
 import numpy as np
 
@@ -11,24 +9,37 @@ from simfw.parameters import Floats
 WindowName = Literal["rectangular", "hann", "hamming", "blackman", "triangular", "tukey25", "tukey50", "tukey75"]
 
 
-def _tukey(taper: float, u: Floats) -> Floats:
-    return np.asarray(0.5 + 0.5 * np.cos(np.pi * np.maximum(u - (1 - taper), 0) / taper))
+class Window(NamedTuple):
+    """Flat in the middle. Over the outer ``taper`` share, v rises from 0 to 1 and the window is ``level``."""
+
+    constant: float
+    first: float = 0.0
+    second: float = 0.0
+    slope: float = 0.0
+    taper: float = 1.0
 
 
-_TAPERS: dict[str, Callable[[Floats], Floats]] = {
-    "hann": partial(_tukey, 1.0),
-    "hamming": lambda u: 0.54 + 0.46 * np.cos(np.pi * u),
-    "blackman": lambda u: np.maximum(0.42 + 0.5 * np.cos(np.pi * u) + 0.08 * np.cos(2 * np.pi * u), 0),
-    "triangular": lambda u: 1 - u,
-    "tukey25": partial(_tukey, 0.25),
-    "tukey50": partial(_tukey, 0.5),
-    "tukey75": partial(_tukey, 0.75),
+WINDOWS = {
+    "rectangular": Window(1.0),
+    "hann": Window(0.5, 0.5),
+    "hamming": Window(0.54, 0.46),
+    "blackman": Window(0.42, 0.5, 0.08),
+    "triangular": Window(1.0, slope=-1.0),
+    "tukey25": Window(0.5, 0.5, taper=0.25),
+    "tukey50": Window(0.5, 0.5, taper=0.5),
+    "tukey75": Window(0.5, 0.5, taper=0.75),
 }
 
 
-def window_weights(window: WindowName, distance: Floats, half_width: Floats | float) -> Floats:
+def level(window: Window, v: Any, cos: Any) -> Any:
+    """a₀ + a₁ cos πv + a₂ cos 2πv + b v, given cos πv. For arrays, and compiled for registers."""
+    return window.constant + window.first * cos + window.second * (2 * cos * cos - 1) + window.slope * v
+
+
+def window_weights(name: WindowName, distance: Floats, half_width: Floats | float) -> Floats:
     """The window at a ``distance`` from its middle; zero beyond ``half_width``."""
-    weights = (distance <= half_width).astype(distance.dtype)
-    if window != "rectangular":
-        weights *= _TAPERS[window](np.minimum(distance / half_width, 1))
+    weights, window = (distance <= half_width).astype(distance.dtype), WINDOWS[name]
+    if name != "rectangular":
+        v = np.clip((distance / half_width - 1) / window.taper + 1, 0, 1)
+        weights *= np.maximum(level(window, v, np.cos(np.pi * v)), 0)
     return weights

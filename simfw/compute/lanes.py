@@ -95,7 +95,6 @@ _define_operator("fmul", operator.mul, operator.imul)
 _define_operator("fdiv", operator.truediv)
 _define_function("sqrt", math.sqrt)
 _define_function("floor", math.floor)
-_define_function("rint", round)
 
 
 @_intrinsic

@@ -1,5 +1,7 @@
 """Exponentials, for kernels and for array code."""
 
+import math
+
 import numpy as np
 from numpy.polynomial import Chebyshev, Polynomial
 
@@ -30,7 +32,7 @@ def _polynomial(c: tuple[np.float32, ...], x: Lanes) -> Lanes:
 @formula
 def cos_sin(turns: Lanes) -> tuple[Lanes, Lanes]:
     """cos(2π·turns) and sin(2π·turns), to 1e-6, without a call into the maths library."""
-    t = turns - round(turns)
+    t = turns - math.floor(turns + np.float32(0.5))
     square = t * t
     return np.float32(1) + square * _polynomial(_COSINE, square), t * _polynomial(_SINE, square)
 

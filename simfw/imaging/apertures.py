@@ -1,12 +1,13 @@
 """Apertures: which elements take part in a pixel, and with what weight."""
 
+from collections.abc import Iterator
 from typing import Annotated, NamedTuple, Self
 
 import numpy as np
 from pydantic import Field, model_validator
 from scipy.spatial import KDTree
 
-from simfw.acquisition.windows import WindowName, window_weights
+from simfw.acquisition.windows import WindowName
 from simfw.parameters import Floats, InputError, Length, Parameters
 
 
@@ -53,27 +54,24 @@ class Aperture(Parameters):
         if self.width is not None and array.elements > 1 and self.width > array.size.max() * (1 + 1e-6):
             raise InputError(f"aperture.width: {self.width:g} m is wider than the array, {array.size.max():g} m")
 
-    def weights(
+    def reach(
         self, array: ArrayOutline, centers: Floats, origins: Floats, directions: Floats, depths: Floats
-    ) -> Floats:
-        """(line, element, depth), for elements at ``centers`` and lines from ``origins`` along ``directions``."""
-        shape = len(origins), len(centers), len(depths)
+    ) -> Iterator[tuple[Floats, Floats]]:
+        """For each axis of the array: the elements' distances from the middle, (line, element), and the half widths.
+
+        The elements are at ``centers``, and the lines run from ``origins`` along ``directions``.
+        """
         if self.f_number is None and self.width is None and self.elements is None:
-            offsets, halves = (centers - array.middle).T[:2, None], array.size[:, None] / 2
-            if self.window == "rectangular":
-                return np.broadcast_to(np.float32(1), shape)
+            offsets, sizes = (centers - array.middle).T[:2, None], array.size[:, None]
         else:
             x, _, z = directions.T
             across = np.column_stack([z, 0 * z, -x]) / np.hypot(x, z)[:, None]
             axes = [across] if array.is_single_row else [across, np.cross(directions, across)]
             offsets = np.array([axis @ centers.T - (axis * origins).sum(axis=1, keepdims=True) for axis in axes])
-            size = (
-                np.abs(depths) / self.f_number if self.f_number else [self.width or (self.elements or 0) * array.pitch]
-            )
-            halves = np.array([size, size]) / 2
-        # The nanometres keep an element that lies on the edge from dropping out by rounding.
-        distances, halves = np.abs(offsets[..., None], dtype=np.float32), (halves + 1e-8).astype(np.float32)
-        weights = window_weights(self.window, distances[0], halves[0])
-        if not array.is_single_row:
-            weights *= window_weights(self.window, distances[1], halves[1])
-        return weights if weights.shape == shape else np.broadcast_to(weights, shape)
+            fixed = self.width or (self.elements or 0) * array.pitch
+            sizes = np.tile(np.abs(depths) / self.f_number if self.f_number else fixed, (2, 1))
+        for axis in range(1 if array.is_single_row else 2):
+            distances, halves = np.empty((len(origins), len(centers)), np.float32), np.empty(len(depths), np.float32)
+            # The nanometres keep an element that lies on the edge from dropping out by rounding.
+            distances[:], halves[:] = np.abs(offsets[axis]), sizes[axis] / 2 + 1e-8
+            yield distances, halves

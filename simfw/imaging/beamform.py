@@ -1,5 +1,6 @@
 """From channel data to images, or to the focused data that images are made from."""
 
+import math
 from collections.abc import Callable, Iterable, Mapping
 from functools import partial
 
@@ -8,8 +9,8 @@ import xarray as xr
 
 from simfw.acquisition.channel_data import DIMENSIONS, Geometry, coordinate, geometry_of
 from simfw.acquisition.windows import WindowName
+from simfw.compute.devices import CPU, Device, choose_device, device_of
 from simfw.compute.memory import require_memory
-from simfw.compute.threads import thread_map
 from simfw.imaging.apertures import Aperture
 from simfw.imaging.baseband import Baseband
 from simfw.imaging.focusing import Block, Focuser
@@ -17,7 +18,7 @@ from simfw.imaging.grids import Receiver, checked_grid
 from simfw.imaging.methods import MethodLike, as_method
 from simfw.imaging.methods.base import Grid, Image, Method
 from simfw.imaging.scans import Scan
-from simfw.parameters import Floats, InputError
+from simfw.parameters import DeviceName, Floats, InputError
 
 Apertures = Aperture | tuple[Aperture, Aperture]
 """One for both ways, or (transmit, receive)."""
@@ -33,14 +34,18 @@ def beamform(
     window: WindowName | None = None,
     aperture: Apertures | None = None,
     method: MethodLike = "das",
+    device: DeviceName | None = None,
 ) -> xr.DataArray:
     """The image of RF or IQ ``data`` on the scan's axes, such as (z, x), after any leading dimensions of the data.
 
     ``f_number`` (1.5 by default, 0 for the whole array) and ``window`` (rectangular by default) apply on receive
     and to single elements' transmits; ``aperture`` replaces both. ``method`` is a name, a ``Method``, or a
-    function of focused signals and their weights. DAS gives the complex analytic image.
+    function of focused signals and their weights. DAS gives the complex analytic image. ``device`` does the work,
+    by default that on which the data lies; the image is a NumPy array either way.
     """
-    images, frames = _images(data, scan, _apertures(f_number, window, aperture), [as_method(method)], np.asarray)
+    images, frames = _images(
+        data, scan, _apertures(f_number, window, aperture), [as_method(method)], np.asarray, device
+    )
     return _label(images, frames, scan, "image")
 
 
@@ -52,12 +57,13 @@ def envelopes(
     f_number: float | None = None,
     window: WindowName | None = None,
     aperture: Apertures | None = None,
+    device: DeviceName | None = None,
 ) -> xr.DataArray:
     """Like ``abs(beamform(…))`` for each of the named ``methods``, as (method, …, z, x), but focused only once."""
     if not methods:
         raise InputError("methods: there are none")
     chosen = list(map(as_method, methods.values()))
-    images, frames = _images(data, scan, _apertures(f_number, window, aperture), chosen, envelope_of)
+    images, frames = _images(data, scan, _apertures(f_number, window, aperture), chosen, envelope_of, device)
     each = [_label(images[k :: len(chosen)], frames, scan, "envelope") for k in range(len(chosen))]
     return xr.concat(each, "method").assign_coords(method=np.array(list(methods), object))
 
@@ -72,15 +78,17 @@ def _images(
     apertures: tuple[Aperture, Aperture],
     methods: list[Method],
     keep: Callable[[Image], Image],
+    name: DeviceName | None,
 ) -> tuple[Image, xr.DataArray]:
     """(frame and method, depth, line), and the frames."""
     geometry, frames = geometry_of(data), _frames(data, scan, bytes_per_pixel=24 * len(methods))
-    focuser = Focuser(geometry, scan, *apertures, summed=all(method.needs_only_the_sum for method in methods))
+    summed, device = all(method.needs_only_the_sum for method in methods), _device(data, name)
+    focuser = Focuser(geometry, scan, *apertures, summed=summed, device=device)
     grid = _grid(scan, geometry, methods)
     images = [
         keep(image)
         for _, baseband in focuser.prepare(frames.variable)
-        for image in images_of(partial(focuser.focus, baseband), focuser.blocks, methods, grid)
+        for image in images_of(partial(focuser.focus, baseband), focuser.blocks, methods, grid, device)
     ]
     return np.stack(images), frames
 
@@ -92,17 +100,21 @@ def focus(
     f_number: float | None = None,
     window: WindowName | None = None,
     aperture: Apertures | None = None,
+    device: DeviceName | None = None,
 ) -> xr.DataArray:
     """Each receiver's weighted analytic signal at each pixel, summed over transmits: (z, x, receive).
 
-    The receive weights are the coordinate ``weight``. The arguments are those of ``beamform``.
+    The receive weights are the coordinate ``weight``. The arguments are those of ``beamform``, but the result stays on
+    the ``device``.
     """
     geometry = geometry_of(data)
     shape = len(scan.origins), len(geometry.elements), len(scan.depths)
     frames = _frames(data, scan, bytes_per_pixel=12 * shape[1])
-    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=False)
-    signals = np.moveaxis(np.zeros((int(np.prod(frames.shape[:-3])), *shape), np.complex64), -1, -3)
-    weights = np.moveaxis(np.zeros(shape, np.float32), -1, -3)
+    count, home = math.prod(frames.shape[:-3]), _device(data, device)
+    home.require_room(12 * count * math.prod(shape), "scan: its focused data")
+    focuser = Focuser(geometry, scan, *_apertures(f_number, window, aperture), summed=False, device=home)
+    signals = np.moveaxis(home.xp.zeros((count, *shape), np.complex64), -1, -3)
+    weights = np.moveaxis(home.xp.zeros(shape, np.float32), -1, -3)
 
     def fill(some: slice, baseband: Baseband, lines: slice) -> None:
         block = focuser.focus(baseband, lines)
@@ -111,7 +123,7 @@ def focus(
             target[:, lines, block.receivers] = frame
 
     for some, baseband in focuser.prepare(frames.variable):
-        thread_map(partial(fill, some, baseband), focuser.blocks)
+        home.map(partial(fill, some, baseband), focuser.blocks)
     weight = coordinate((*scan.axes, "receive"), weights.reshape(*scan.shape, -1), "1")
     return _label(signals, frames, scan, "focused", "receive").assign_coords(weight=weight)
 
@@ -129,7 +141,7 @@ def _grid(scan: Scan, geometry: Geometry, methods: Iterable[Method]) -> Grid:
 
 
 def images_of(
-    block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid
+    block_of: Callable[[slice], Block], blocks: list[slice], methods: list[Method], grid: Grid, device: Device
 ) -> list[Image]:
     """One (depth, line) image per frame and method. Every method sees a block while it is in the cache."""
 
@@ -137,12 +149,24 @@ def images_of(
         frames, weights, _ = block_of(lines)
         images = []
         for signals in frames:
-            signals.flags.writeable = weights.flags.writeable = False
-            images += [method.combine(signals, weights, grid) for method in methods]
+            if not (device.is_card and all(method.runs_on_a_card for method in methods)):
+                on_host = _read_only(CPU.put(signals)), _read_only(CPU.put(weights))
+            for method in methods:
+                block = (signals, weights) if device.is_card and method.runs_on_a_card else on_host
+                images.append(CPU.put(method.combine(block[0], block[1], grid)))
         return images
 
-    parts = zip(*thread_map(combine, blocks), strict=True)
+    parts = zip(*device.map(combine, blocks), strict=True)
     return [methods[k % len(methods)].finish(np.concatenate(part, axis=1), grid) for k, part in enumerate(parts)]
+
+
+def _read_only(values: Image) -> Image:
+    values.flags.writeable = False
+    return values
+
+
+def _device(data: xr.DataArray, name: DeviceName | None) -> Device:
+    return choose_device(name) if name is not None else device_of(data.variable)
 
 
 def _apertures(

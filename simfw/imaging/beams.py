@@ -6,6 +6,7 @@ from typing import NamedTuple
 import numpy as np
 
 from simfw.acquisition.wavefronts import Wavefronts
+from simfw.compute.devices import Device
 from simfw.compute.jit import kernel
 from simfw.compute.threads import pieces, thread_map
 from simfw.imaging.scans import Scan
@@ -28,10 +29,11 @@ class NearestBeams(NamedTuple):
         nearest, weights = (np.concatenate(part, axis=1) for part in zip(*parts, strict=True))
         return cls(focused[nearest], weights)
 
-    def weights_of(self, transmits: Integers, lines: slice) -> Floats:
+    def weights_of(self, transmits: Integers, lines: slice, device: Device) -> Floats:
         """(line, transmit, depth)."""
-        chosen = self.transmits[:, lines, None] == transmits[:, None]
-        return np.asarray((chosen * self.weights[:, lines, None]).sum(axis=0))
+        chosen = device.put(self.transmits[:, lines, None]) == device.put(transmits[:, None])
+        weights: Floats = (chosen * device.put(self.weights[:, lines, None])).sum(axis=0)
+        return weights
 
 
 @kernel

@@ -4,6 +4,7 @@ import numpy as np
 import xarray as xr
 from numpy.typing import ArrayLike
 
+from simfw.acquisition.channel_data import to_device
 from simfw.imaging.methods.base import power, ratio
 from simfw.parameters import Floats, InputError
 
@@ -18,6 +19,7 @@ def lag_one_coherence(focused: xr.DataArray, where: xr.DataArray) -> float:
         raise InputError("focused: must be one frame as focus returns it")
     if np.ptp(focused.element_y.values) > 1e-9:
         raise InputError("focused: lag-one coherence works along one row of elements, and this probe has several")
+    focused = to_device(focused, "cpu")
     pixels = where.transpose(*focused.dims[:-1]).values
     weights = focused.weight.values[pixels]
     signals = ratio(focused.values[pixels].astype(np.complex128), weights)

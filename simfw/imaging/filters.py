@@ -8,7 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, DTypeLike
 from scipy import fft
 
-from simfw.acquisition.channel_data import Geometry, coordinate, geometry_of
+from simfw.acquisition.channel_data import Geometry, coordinate, geometry_of, to_device
 from simfw.acquisition.pulses import Pulse
 from simfw.acquisition.windows import window_weights
 from simfw.compute.phasors import phasor
@@ -92,7 +92,7 @@ def _rf_geometry(data: xr.DataArray) -> Geometry:
 
 
 def _along_time(data: xr.DataArray, step: int, dtype: DTypeLike, apply: Callable[[Floats], ArrayLike]) -> xr.DataArray:
-    ordered = data.transpose(..., "time")
+    ordered = to_device(data, "cpu").transpose(..., "time")
     template, traces = ordered.isel(time=slice(None, None, step)), ordered.values.reshape(-1, data.sizes["time"])
     out = np.empty((len(traces), template.sizes["time"]), dtype)
 

@@ -1,22 +1,27 @@
 """Focusing channel data on a scan, a block of lines at a time."""
 
+import math
 from collections.abc import Iterable, Iterator
+from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
 import xarray as xr
 
 from simfw.acquisition.channel_data import Geometry
+from simfw.compute.devices import CPU, Device, loops
 from simfw.compute.lanes import padded
 from simfw.compute.threads import pieces
 from simfw.imaging.apertures import Aperture, ArrayOutline
-from simfw.imaging.baseband import Baseband, to_baseband
+from simfw.imaging.baseband import Baseband, baseband_rate, to_baseband
 from simfw.imaging.beams import NearestBeams
-from simfw.imaging.delay_and_sum import Legs, Pixels, delay_and_sum
+from simfw.imaging.legs import Clock, Legs
 from simfw.imaging.scans import Scan
 from simfw.parameters import Complexes, Floats, InputError, Integers, Mask
 
 _VALUES_AT_ONCE = 250_000  # pixels × elements of the array: a block and a method's temporaries stay in the cache
+_LATERAL_SLOPE = 0.6  # of the path, for a step across the lines, in a typical aperture
+_BYTES_PER_VALUE = 200  # on a card: a few frames, the weights and the temporaries
 _BASEBAND_SAMPLES_AT_ONCE = 2_000_000  # frames share their delays, as long as their traces stay in the cache
 
 
@@ -28,8 +33,9 @@ class Block(NamedTuple):
     receivers: slice
 
 
-def line_blocks(depths: int, lines: int, elements: int) -> list[slice]:
-    return pieces(lines, max(_VALUES_AT_ONCE // (depths * max(elements, 64)), 1))
+def line_blocks(depths: int, lines: int, elements: int, device: Device, multiple: int = 1) -> list[slice]:
+    count = device.at_once(_VALUES_AT_ONCE // (depths * max(elements, 64)), _BYTES_PER_VALUE * depths * elements)
+    return pieces(lines, -(-count // multiple) * multiple)
 
 
 def span(used: Mask | np.bool_) -> slice:
@@ -44,8 +50,17 @@ class Focuser:
     With ``summed``, blocks hold only the sum over receivers, which reciprocity makes twice as quick.
     """
 
-    def __init__(self, geometry: Geometry, scan: Scan, transmit: Aperture, receive: Aperture, *, summed: bool) -> None:
-        self.geometry, self.scan, self.summed = geometry, scan, summed
+    def __init__(
+        self,
+        geometry: Geometry,
+        scan: Scan,
+        transmit: Aperture,
+        receive: Aperture,
+        *,
+        summed: bool,
+        device: Device = CPU,
+    ) -> None:
+        self.geometry, self.scan, self.summed, self.device = geometry, scan, summed, device
         self.array, waves = ArrayOutline.of(geometry.elements), geometry.wavefronts
         self._transmit, self._receive = transmit, receive
         transmit.check(self.array)
@@ -77,18 +92,29 @@ class Focuser:
     @property
     def blocks(self) -> list[slice]:
         # A summed block is small whatever its width, and wide ones reuse more of the traces.
-        return line_blocks(
-            len(self.scan.depths), len(self.scan.origins), self.array.elements // (4 if self.summed else 1)
-        )
+        legs = self.array.elements // (4 if self.summed and not self.device.is_card else 1)
+        return line_blocks(len(self.scan.depths), len(self.scan.origins), legs, self.device, self._tile_lines)
+
+    @cached_property
+    def _tile_lines(self) -> int:
+        scan, wavelength = self.scan, self.geometry.wavelength
+        if min(len(scan.depths), len(scan.origins)) < 2:
+            return 1
+        middles = scan.origins[:2] + scan.directions[:2] * scan.depths.mean()
+        steps = 2 * np.abs(np.diff(scan.depths)).mean(), _LATERAL_SLOPE * math.dist(*middles)
+        samples_per_metre = baseband_rate(self.geometry) / self.geometry.center_frequency / wavelength
+        return int(loops("simfw.imaging", self.device).lines_per_tile(*np.multiply(steps, samples_per_metre)))
 
     def prepare(self, frames: xr.Variable) -> Iterator[tuple[slice, Baseband]]:
         """The (..., transmit, receive, time) frames, read a few at a time, with their place in the flattened list."""
         indices = list(np.ndindex(frames.shape[:-3]))
-        at_once = int(np.clip(_BASEBAND_SAMPLES_AT_ONCE // (self._pairs.sum() * frames.shape[-1]), 1, 16))
+        samples = int(self._pairs.sum()) * frames.shape[-1]
+        frame_bytes = 8 * samples + 8 * math.prod(frames.shape[-3:])
+        self.device.require_room(2 * frame_bytes, "data: one frame")
+        at_once = min(self.device.at_once(_BASEBAND_SAMPLES_AT_ONCE // samples, frame_bytes), 16)
         for some in pieces(len(indices), at_once):
-            baseband = to_baseband(
-                [frames[k].values for k in indices[some]], self.geometry, self._pairs, add_reciprocal=self._reciprocal
-            )
+            values = [self.device.put(frames[k].data) for k in indices[some]]
+            baseband = to_baseband(values, self.geometry, self._pairs, add_reciprocal=self._reciprocal)
             if not self.summed and baseband.peak and not 1e-12 < baseband.peak < 1e13:
                 raise InputError(
                     f"data: its peak, {baseband.peak:.1e}, is too far from 1 to square in float32; rescale it"
@@ -98,58 +124,59 @@ class Focuser:
     def focus(self, baseband: Baseband, lines: slice) -> Block:
         senders, listeners = np.flatnonzero(self._sending[lines].any(axis=0)), span(self._listening[lines].any(axis=0))
         # The two legs share the time before the record equally, so that reciprocal legs are the same.
-        clock = (baseband.start - self.geometry.wavefronts.times[0]) / 2, baseband.rate
-        transmits = receives = _legs(
-            senders, self._outward, self._transmit_weights(lines, senders, self._depths), *clock
-        )
+        timing = (baseband.start - self.geometry.wavefronts.times[0]) / 2, baseband.rate
+        transmits = receives = _legs(senders, self._outward, self._transmit_weights(lines, senders), *timing)
         if not self._reciprocal:
             receivers = np.arange(listeners.start, listeners.stop)
-            weights = self._weights(self._receive, self.geometry.elements[receivers], lines, self._depths)
-            receives = _legs(receivers, self._back, weights, *clock)
+            weights = self._weights(self._receive, self.geometry.elements[receivers], lines)
+            receives = _legs(receivers, self._back, weights, *timing)
 
-        places = self.scan.origins[lines], self.scan.directions[lines], self._depths
-        pixels = Pixels(*(values.astype(np.float32) for values in places))
-        scale = baseband.rate / self.geometry.sound_speed, self.geometry.center_frequency / baseband.rate
-        shape = (
-            len(baseband.samples),
-            len(pixels.origins),
-            1 if self.summed else len(receives.indices),
-            len(self._depths),
-        )
-        out = np.zeros(shape, np.complex64)
-        delay_and_sum(out, baseband.samples, baseband.rows, transmits, receives, pixels, scale, self._reciprocal)
+        pixels = self.scan.origins[lines, :, None] + self.scan.directions[lines, :, None] * self._depths
+        clock = Clock(baseband.rate / self.geometry.sound_speed, self.geometry.center_frequency / baseband.rate)
+        channels = 1 if self.summed else len(receives.indices)
+        out = self.device.xp.zeros((len(baseband.samples), len(pixels), channels, len(self._depths)), np.complex64)
+        loops("simfw.imaging", self.device).delay_and_sum(
+            out, baseband.samples, baseband.rows, transmits, receives, pixels.astype(np.float32), clock,
+            self._reciprocal, self._tile_lines,
+        )  # fmt: skip
         unpadded = slice(len(self.scan.depths))
         return Block(out.transpose(0, 3, 1, 2)[:, unpadded], receives.weights.transpose(2, 0, 1)[unpadded], listeners)
 
     def _elements_used(self) -> tuple[Mask, Mask]:
         """(line, transmit) and (line, receive). Apertures only grow with depth, so the deepest pixels tell."""
-        lines, deepest = slice(None), np.abs(self.scan.depths).max(keepdims=True)
-        sending = np.tile(~self._is_focused, (len(self.scan.origins), 1))
-        sources = self.geometry.wavefronts.origins[self._is_element]
-        sending[:, self._is_element] = self._weights(self._transmit, sources, lines, deepest)[:, :, 0] > 0
+        scan, deepest = self.scan, np.abs(self.scan.depths).max(keepdims=True)
+
+        def within(aperture: Aperture, centers: Floats) -> Mask:
+            axes = aperture.reach(self.array, centers, scan.origins, scan.directions, deepest)
+            return np.asarray(np.all([distances <= halves for distances, halves in axes], axis=0))
+
+        sending = np.tile(~self._is_focused, (len(scan.origins), 1))
+        sending[:, self._is_element] = within(self._transmit, self.geometry.wavefronts.origins[self._is_element])
         if self._beams is not None:
             sending[np.arange(len(sending))[:, None], self._beams.transmits] = True
-        return sending, self._weights(self._receive, self.geometry.elements, lines, deepest)[:, :, 0] > 0
+        return sending, within(self._receive, self.geometry.elements)
 
-    def _weights(self, aperture: Aperture, centers: Floats, lines: slice, depths: Floats) -> Floats:
-        return aperture.weights(self.array, centers, self.scan.origins[lines], self.scan.directions[lines], depths)
+    def _weights(self, aperture: Aperture, centers: Floats, lines: slice) -> Floats:
+        """(line, element, depth)."""
+        origins, directions = self.scan.origins[lines], self.scan.directions[lines]
+        weights: Floats = self.device.xp.ones((len(origins), len(centers), len(self._depths)), np.float32)
+        for distances, halves in aperture.reach(self.array, centers, origins, directions, self._depths):
+            loops("simfw.imaging", self.device).apply_window(weights, aperture.window, distances, halves)
+        return weights
 
-    def _transmit_weights(self, lines: slice, transmits: Integers, depths: Floats) -> Floats:
+    def _transmit_weights(self, lines: slice, transmits: Integers) -> Floats:
         """The aperture weighs single elements. Plane and diverging waves count whole, focused ones near their axis."""
-        is_element, is_focused = self._is_element[transmits], self._is_focused[transmits]
-        by_aperture = self._weights(
-            self._transmit, self.geometry.wavefronts.origins[transmits[is_element]], lines, depths
-        )
-        if is_element.all():
+        elements, focused = (np.flatnonzero(kind[transmits]) for kind in (self._is_element, self._is_focused))
+        by_aperture = self._weights(self._transmit, self.geometry.wavefronts.origins[transmits[elements]], lines)
+        if len(elements) == len(transmits):
             return by_aperture
-        weights = np.ones((len(by_aperture), len(transmits), len(depths)), np.float32)
-        weights[:, is_element] = by_aperture
+        weights: Floats = self.device.xp.ones((len(by_aperture), len(transmits), len(self._depths)), np.float32)
+        weights[:, self.device.put(elements)] = by_aperture
         if self._beams is not None:
-            weights[:, is_focused] = self._beams.weights_of(transmits[is_focused], lines)
+            weights[:, self.device.put(focused)] = self._beams.weights_of(transmits[focused], lines, self.device)
         return weights
 
 
 def _legs(used: Integers, waves: Floats, weights: Floats, half_start: float, rate: float) -> Legs:
     table = np.column_stack([(waves[used, 0] - half_start) * rate, waves[used, 1:]]).astype(np.float32)
-    # A broadcast view is read-only, which numba would compile for separately.
-    return Legs(used, table, np.require(weights, requirements=["C", "W"]))
+    return Legs(used, table, weights)

@@ -6,8 +6,9 @@ from numpy.typing import ArrayLike
 from scipy import fft
 
 from simfw.acquisition.channel_data import DIMENSIONS, Geometry, geometry_of
+from simfw.compute.devices import device_of
 from simfw.compute.random import random_stream
-from simfw.compute.threads import thread_map
+from simfw.compute.threads import pieces, thread_map
 from simfw.parameters import Complexes, InputError
 
 
@@ -23,26 +24,32 @@ def channel_noise(
 
     Its analytic signal over √2 is CN(0, Σ) across the receive channels, so channel m has the variance
     Σ[m, m]. Σ is ``covariance``, by default the identity. Transmits and frames are independent.
+    It lies on the same device as ``like``.
     """
     geometry = geometry_of(like)
     if np.iscomplexobj(like):
         raise InputError("like: must be real RF; add the noise first, and demodulate after")
     length, bins = noise_bins(geometry, band)
     mixing = None if covariance is None else covariance_root(covariance, len(geometry.elements))
-    ordered = like.transpose(..., *DIMENSIONS)
-    noise = np.empty(ordered.shape, np.float32)
+    ordered, device = like.transpose(..., *DIMENSIONS), device_of(like.variable)
+    noise = device.xp.empty(ordered.shape, np.float32)
     transmits = noise.reshape(-1, *noise.shape[-2:])
     streams = random_stream("noise", seed, realization).spawn(len(transmits))
+    shape = len(geometry.elements), 2 * (bins.stop - bins.start)
 
-    def draw(transmit: int) -> None:
-        shape = len(geometry.elements), 2 * (bins.stop - bins.start)
-        white = streams[transmit].standard_normal(shape, np.float32).view(np.complex64)
-        white *= np.float32((2 * shape[1]) ** -0.5)
-        spectrum = np.zeros((shape[0], length // 2 + 1), np.complex64)
-        spectrum[:, bins] = white if mixing is None else mixing @ white
-        transmits[transmit] = fft.irfft(spectrum, length, norm="forward")[:, : len(geometry.time)]
+    def draw(stream: np.random.Generator) -> Complexes:
+        """On the CPU, so that a seed gives the same noise on every device."""
+        return stream.standard_normal(shape, np.float32).view(np.complex64)
 
-    thread_map(draw, range(len(transmits)))
+    def shape_noise(some: slice) -> None:
+        drawn = thread_map(draw, streams[some]) if device.is_card else list(map(draw, streams[some]))
+        white = device.put(np.stack(drawn))
+        white *= (2 * shape[1]) ** -0.5
+        spectrum = device.xp.zeros((len(white), shape[0], length // 2 + 1), np.complex64)
+        spectrum[..., bins] = white if mixing is None else device.put(mixing) @ white
+        transmits[some] = device.fft.irfft(spectrum, length, norm="forward")[..., : len(geometry.time)]
+
+    device.map(shape_noise, pieces(len(transmits), min(device.at_once(1, 16 * shape[0] * length), 256)))
     return ordered.copy(deep=False, data=noise).transpose(*like.dims)
 
 

@@ -8,6 +8,7 @@ import xarray as xr
 from numpy.typing import ArrayLike, NDArray
 
 from simfw.acquisition.channel_data import coordinate
+from simfw.compute.devices import CPU, device_of
 from simfw.imaging.beamform import envelope_of, images_of
 from simfw.imaging.focusing import Block, line_blocks, span
 from simfw.imaging.grids import Receiver, checked_grid
@@ -36,8 +37,10 @@ def sweep_snr(
     """
     if noise.dims != focused.dims or noise.shape != focused.shape:
         raise InputError(f"noise: has the sizes {dict(noise.sizes)}, and the focused data {dict(focused.sizes)}")
+    if device_of(noise.data) != device_of(focused.data):
+        raise InputError("noise: it lies on another device than the focused data")
     pixels = where.transpose(*_image_dimensions(focused)).values.reshape(len(focused), -1)
-    signal_power, noise_power = (energy(_by_line(part))[pixels].sum(dtype=np.float64) for part in (focused, noise))
+    signal_power, noise_power = (CPU.put(energy(_by_line(part)))[pixels].sum(dtype=float) for part in (focused, noise))
     if not (signal_power > 0 and noise_power > 0):
         raise InputError("snr_db: there is no signal, or no noise, at the pixels that define it")
     levels = np.array(snr_db, np.float64, ndmin=1)
@@ -46,7 +49,8 @@ def sweep_snr(
 
 
 def _by_line(focused: xr.DataArray) -> NDArray[Any]:
-    return focused.values.reshape(len(focused), -1, focused.shape[-1])
+    values: NDArray[Any] = device_of(focused.data).put(focused.data)
+    return values.reshape(len(focused), -1, focused.shape[-1])
 
 
 def _image_dimensions(focused: xr.DataArray) -> tuple[Hashable, ...]:
@@ -66,12 +70,14 @@ def _envelopes(
     noises = None if noise is None else _by_line(noise)
 
     def block(lines: slice) -> Block:
-        used = span(weights[:, lines].max(axis=1).max(axis=0) > 0)
+        used = span(CPU.put(weights[:, lines].max(axis=1).max(axis=0)) > 0)
         clean = signals[:, lines, used]
-        frames = [clean] if noises is None else (np.float32(gain) * noises[:, lines, used] + clean for gain in gains)
+        frames = [clean] if noises is None else (noises[:, lines, used] * gain + clean for gain in gains.tolist())
         return Block(frames, weights[:, lines, used].copy("K"), used)
 
-    envelopes = np.stack(list(map(envelope_of, images_of(block, line_blocks(*signals.shape), chosen, grid))))
+    device, (depths, lines, elements) = device_of(signals), signals.shape
+    images = images_of(block, line_blocks(depths, lines, elements, device), chosen, grid, device)
+    envelopes = np.stack(list(map(envelope_of, images)))
     coordinates = {name: c for name, c in focused.coords.variables.items() if "receive" not in c.dims}
     coordinates["method"] = xr.Variable("method", np.array(list(methods), object))
     values = envelopes.reshape(len(gains), -1, *focused.shape[:-1]).swapaxes(0, 1)

@@ -64,11 +64,11 @@ class DryRun:
 
         with use_cores(1):
             for _ in range(1 if self.series else 2):  # the very first time also loads and compiles
-                start = time.process_time()
+                start = time.perf_counter()
                 data = fresh(recipe, 0)
-                simulated = time.process_time()
+                simulated = time.perf_counter()
                 result = analyse(data, 0)
-                simulation, analysis = simulated - start, time.process_time() - simulated
+                simulation, analysis = simulated - start, time.perf_counter() - simulated
         seconds = len(new) * simulation + len(tasks) * analysis
         rounds = math.ceil(len(tasks) / workers)
         console.say(
@@ -93,9 +93,9 @@ class DryRun:
     def steps(self, items: Iterable[Item], total: int, label: str) -> list[Item]:
         """Of work that an experiment does itself, behind a progress bar: the first step stands for all."""
         with use_cores(1):
-            start = time.process_time()
+            start = time.perf_counter()
             first = list(islice(items, 1))
-            seconds = total * (time.process_time() - start)
+            seconds = total * (time.perf_counter() - start)
         console.say(f"Then       {label}: {total:,} steps in this process, about {duration(seconds)} of one core")
         self.core_seconds += seconds
         return first * total

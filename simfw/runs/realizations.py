@@ -11,6 +11,7 @@ import numpy as np
 import xarray as xr
 
 from simfw.acquisition.channel_data import Geometry, coordinate
+from simfw.compute.devices import choose_device
 from simfw.compute.memory import require_memory
 from simfw.imaging.noise import covariance_root, noise_bins
 from simfw.parameters import InputError
@@ -18,6 +19,7 @@ from simfw.phantoms.speckle import BYTES_PER_SCATTERER
 from simfw.runs import console
 from simfw.runs.current import current_run
 from simfw.runs.ensemble import Ensemble
+from simfw.runs.executors.tasks import Needs
 from simfw.runs.journal import Journal
 from simfw.runs.record import versions
 from simfw.runs.store.channel_store import ChannelStore, fresh
@@ -36,7 +38,9 @@ def map_realizations(
     The channel data comes from the store, or is simulated. The variables named in ``examples`` are taken from the
     first realization, and the others may leave them out.
     """
-    task_bytes, run = _task_bytes(settings, check_ensemble(settings)), current_run()
+    if settings.device == "auto":  # decided here, for all workers alike
+        settings = settings.model_copy(update={"device": choose_device("auto").name})
+    needs, run = Needs(_task_bytes(settings, check_ensemble(settings)), settings.device == "cuda"), current_run()
     recipe = Recipe(simulation=settings.simulation, phantom=settings.phantom, seed=settings.seed)
     store = None if settings.store is None else ChannelStore(settings.store, recipe)
     analysis, journal = partial(analyse, settings), None
@@ -45,8 +49,8 @@ def map_realizations(
     results = {} if journal is None else journal.read()
     indices = [k for k in range(settings.realizations) if k not in results]
     if run.dry is not None:
-        workers = settings.executor.worker_count(max(len(indices), 1), task_bytes)
-        timed = run.dry.plan(recipe, store, analysis, indices, workers, task_bytes)
+        workers = settings.executor.worker_count(max(len(indices), 1), needs)
+        timed = run.dry.plan(recipe, store, analysis, indices, workers, needs.memory)
         return stack([timed] * settings.realizations, examples)
 
     missing = set(indices if store is None else store.missing(indices))
@@ -57,7 +61,7 @@ def map_realizations(
         kept = f"{len(indices) - len(missing)} in {store.folder}"
     console.say(f"Realizations of {_scatterers(settings):,} scatterers: {len(missing)} to simulate, {kept}")
     task, damaged = partial(_task, _edition(), store or recipe, analysis), 0
-    with closing(settings.executor.run(task, indices, task_bytes)) as finished:
+    with closing(settings.executor.run(task, indices, needs)) as finished:
         for k, (result, simulated) in console.track(finished, len(indices), "Realizations"):
             results[k] = result
             damaged += simulated and k not in missing

@@ -17,7 +17,7 @@ from simfw.acquisition.sequences import Sequence
 from simfw.imaging.methods import ConfiguredMethod
 from simfw.imaging.methods.base import Method
 from simfw.imaging.methods.das import DAS
-from simfw.parameters import Axis, Identifier, Parameters, SamplingFrequency, ToleranceDb
+from simfw.parameters import Axis, DeviceName, Identifier, Parameters, SamplingFrequency, ToleranceDb
 
 
 def without_carrier(probe: Any) -> Any:
@@ -42,6 +42,7 @@ class Acquisition(Parameters):
     medium: Medium
     tolerance_db: ToleranceDb
     sampling_frequency: SamplingFrequency | None
+    device: DeviceName
 
     @property
     def simulation(self) -> "simfw.Simulation":
@@ -54,6 +55,7 @@ class Acquisition(Parameters):
             medium=self.medium,
             tolerance_db=self.tolerance_db,
             sampling_frequency=self.sampling_frequency,
+            device=self.device,
         )
 
 

@@ -26,13 +26,13 @@ def cloud(random, low, high, count):
 
 @pytest.mark.parametrize("strategy", ["direct", "cells", "virtual"])
 @pytest.mark.parametrize("tolerance_db", [-30, -50, -70])
-def test_every_plan(probe, pulse, strategy, tolerance_db):
+def test_every_plan(probe, pulse, strategy, tolerance_db, device):
     scatterers = cloud(np.random.default_rng(1), [-4e-3, -2e-3, 12e-3], [4e-3, 2e-3, 18e-3], 3000)
-    options = {"strategy": strategy, "tolerance_db": tolerance_db}
+    options = {"strategy": strategy, "tolerance_db": tolerance_db, "device": device}
     assert simulation_error(probe, pulse, scatterers, [0, 9, 24, 37, 47], **options) < tolerance_db
 
 
-@pytest.mark.parametrize("tolerance_db", [-50, -70])
+@pytest.mark.parametrize("tolerance_db", [-50, pytest.param(-70, marks=pytest.mark.slow)])
 def test_dense_benchmark_scene(tolerance_db):
     probe = simfw.linear_array(elements=128, pitch=300e-6, width=270e-6, height=5e-3, elevation_focus=20e-3)
     pulse = simfw.gaussian_pulse(frequency=5.13e6, bandwidth=0.6)
@@ -47,9 +47,12 @@ def test_dense_benchmark_scene(tolerance_db):
     [(0, 0, 1e-3), (1e-3, 2.4e-3, 1e-3), (0.1e-3, 0, 0.06e-3), (3e-3, 1e-3, 0.15), (60e-3, 0, 5e-3), (0, 25e-3, 10e-3)],
     ids=["1 mm", "1 mm at the edge", "at the limit", "150 mm", "far in azimuth", "far in elevation"],
 )
-def test_hard_places(pulse, position, focus, tolerance_db):
+def test_hard_places(pulse, position, focus, tolerance_db, device):
     probe = simfw.linear_array(elements=16, pitch=300e-6, width=270e-6, height=5e-3, elevation_focus=focus)
-    assert simulation_error(probe, pulse, simfw.Scatterers([position], [1]), tolerance_db=tolerance_db) < tolerance_db
+    assert (
+        simulation_error(probe, pulse, simfw.Scatterers([position], [1]), tolerance_db=tolerance_db, device=device)
+        < tolerance_db
+    )
 
 
 def random_pulse(random, frequency):
@@ -145,7 +148,7 @@ def random_sequence(random, probe, frequency, wavelength):
 
 
 @pytest.mark.parametrize("seed", range(RANDOM_CASES))
-def test_random_apertures_sequences_and_media(seed):
+def test_random_apertures_sequences_and_media(seed, device):
     random = np.random.default_rng([1, seed])
     frequency = 10 ** random.uniform(6.3, 7)
     wavelength = 1540 / frequency
@@ -173,6 +176,7 @@ def test_random_apertures_sequences_and_media(seed):
         "sequence": random_sequence(random, probe, frequency, wavelength),
         "receive": random_probe(random, wavelength) if random.random() < 0.25 else None,
         "medium": medium,
+        "device": device,
         "tolerance_db": random.choice([-35, -50, -70]),
     }
     assert simulation_error(probe, pulse, scatterers, **options) < options["tolerance_db"]
@@ -188,6 +192,15 @@ def test_dense_scene_under_a_sparse_matrix_array(tolerance_db):
     )
     sequence = simfw.plane_waves(probe, 0.1)
     assert simulation_error(probe, pulse, scatterers, sequence=sequence, tolerance_db=tolerance_db) < tolerance_db
+
+
+@pytest.mark.parametrize("baffle", ["rigid", "soft"])
+@pytest.mark.parametrize("shear", [0, 0.3], ids=["symmetric", "lopsided"])
+def test_scatterers_in_the_plane_of_symmetry(pulse, shear, baffle):
+    outline = np.array([[-1, -8, 0], [1, -8, 0], [1, 8, 0], [-1, 8, 0]]) * 2e-4 @ [[1, 0, 0], [shear, 1, 0], [0, 0, 1]]
+    probe = simfw.polygon_aperture([outline]) if shear else simfw.Round(radius=2e-3, focus=9e-3)
+    scatterers = cloud(np.random.default_rng(5), [-3e-3, 0, 2e-3], [3e-3, 0, 9e-3], 30)
+    assert simulation_error(probe, pulse, scatterers, medium=simfw.Medium(baffle=baffle), tolerance_db=-70) < -70
 
 
 def test_lattice_whose_echoes_cancel(probe, pulse):

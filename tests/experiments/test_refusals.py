@@ -25,6 +25,7 @@ import simfw_experiments
         ("noise.band=[2e6,20e6]", "noise.band:"),
         ("noise.covariance=absent.npy", "noise.covariance:"),
         ("realizations=1000000", "store: 1000000 more realizations need"),
+        ("device=gpu", "device: input should be 'cpu', 'cuda' or 'auto'"),
         ("store=run/config.yaml", "store: cannot write to it"),
     ],
 )

@@ -42,10 +42,11 @@ def peak(image):
 
 @pytest.mark.parametrize("sequence", SEQUENCES)
 @pytest.mark.parametrize("name", PROBES)
-def test_wire_within_a_quarter_wavelength(name, sequence):
+def test_wire_within_a_quarter_wavelength(name, sequence, device):
     probe, (x, z) = PROBES[name], (1.7e-3, 20.3e-3)
-    data = simfw.simulate(probe, PULSE, SEQUENCES[sequence](probe), simfw.Scatterers([x, 0, z], [1]))
-    found = peak(simfw.beamform(data, simfw.linear_scan(np.linspace(-1e-3, 4e-3, 126), np.linspace(18e-3, 23e-3, 251))))
+    data = simfw.simulate(probe, PULSE, SEQUENCES[sequence](probe), simfw.Scatterers([x, 0, z], [1]), device=device)
+    scan = simfw.linear_scan(np.linspace(-1e-3, 4e-3, 126), np.linspace(18e-3, 23e-3, 251))
+    found = peak(simfw.beamform(data, scan, device=device))
     assert np.hypot(found.x - x, found.z - z) < WAVELENGTH / 4
 
 

@@ -63,8 +63,8 @@ def test_control_groups(machine, files):
     assert cores() == 64
     machine(files)
     assert (cores(), allocation.available_memory()) == (3, 250_000_000)
-    assert [LocalExecutor().worker_count(100, size) for size in (1e6, 1e8, 1e9)] == [3, 2, 1]
-    assert LocalExecutor(workers=50).worker_count(100, 1e6) == 3
+    assert [LocalExecutor().worker_count(100, tasks.Needs(size)) for size in (1e6, 1e8, 1e9)] == [3, 2, 1]
+    assert LocalExecutor(workers=50).worker_count(100, tasks.Needs(1e6)) == 3
     with pytest.raises(simfw.InputError, match="this would need"):
         require_memory(3e8, "this")
 
@@ -96,7 +96,7 @@ def test_each_task_gives_one_result_however_often_it_is_put_off(delays):
 
     with pytest.MonkeyPatch.context() as patch:
         patch.setattr(tasks, "_PAUSE_SECONDS", 0)
-        results = list(LocalExecutor(workers=1).run(task, range(len(delays)), 1))
+        results = list(LocalExecutor(workers=1).run(task, range(len(delays)), tasks.Needs(1)))
     assert results == [(k, k**2) for k in sorted(range(len(delays)), key=delays.__getitem__)]
 
 

@@ -35,7 +35,7 @@ def most_threads_at_once(work):
 
 
 @contextmanager
-def dask_cluster(folder):
+def dask_cluster(folder, *worker_options):
     """A scheduler and two workers as processes of their own, over TLS, which know nothing of the user's folder."""
     from distributed import Security
 
@@ -47,7 +47,10 @@ def dask_cluster(folder):
     address = f"tls://127.0.0.1:{port}"
     shared = ["--host", "127.0.0.1", "--no-dashboard", "--dashboard-address", "127.0.0.1:0", "--protocol", "tls"]
     shared += ["--tls-ca-file", "cert.pem", "--tls-cert", "cert.pem", "--tls-key", "key.pem"]
-    commands = [["scheduler", "--port", str(port)], ["worker", address, "--nworkers", "2", "--nthreads", "1"]]
+    commands = [
+        ["scheduler", "--port", str(port)],
+        ["worker", address, "--nworkers", "2", "--nthreads", "1", *worker_options],
+    ]
     servers = [
         subprocess.Popen([sys.executable, "-m", "dask", *command, *shared], cwd=folder, start_new_session=True)
         for command in commands
@@ -84,6 +87,27 @@ def test_dask_outlasts_a_killed_worker_and_never_runs_stale_code(desk, same_numb
         again = desk.run("rerun", "run", "realizations=1", "hydra.run.dir=again", plain=True)
         assert "echo_power.py has changed" in again.out
         np.testing.assert_allclose(desk.results("again").power, 10 * desk.results("run").power[:, :1], rtol=1e-6)
+
+
+@pytest.mark.skipif(given_cores() < 2, reason="one core has no worker processes")
+def test_one_local_worker_for_each_card(desk, stand_in, undisturbed, monkeypatch):
+    monkeypatch.setenv("STAND_IN_CARDS", "2")
+    monkeypatch.setenv("CUDA_VISIBLE_DEVICES", "5,3")
+    desk.run("device=cuda", "pause=0.5", "hydra.run.dir=run")
+    assert sorted(card for _, card in {(note["process"], note["card"]) for note in desk.work()}) == ["3", "5"]
+    np.testing.assert_allclose(desk.results("run").power, undisturbed.power[:, :8], rtol=1e-3)
+
+
+def test_dask_takes_workers_that_offer_a_card(desk, stand_in, undisturbed, tmp_path):
+    with dask_cluster(tmp_path, "--resources", "GPU=1") as executor:
+        desk.run(*executor, "device=cuda", "realizations=1", "hydra.run.dir=run")
+    np.testing.assert_allclose(desk.results("run").power, undisturbed.power[:, :1], rtol=1e-3)
+    with dask_cluster(tmp_path) as executor:
+        assert "--resources GPU=1" in desk.run(*executor, "device=cuda", status=1).error
+
+
+def test_slurm_is_asked_for_a_card(desk, slurm):
+    assert "gres" in desk.run("executor=slurm", "device=cuda", status=1).error.lower()  # this node has none
 
 
 def is_alive(process):

@@ -44,6 +44,9 @@ class Method(Parameters):
     needs_only_the_sum: ClassVar[bool] = False
     """If true, ``combine`` may get the receivers already summed."""
 
+    runs_on_a_card: ClassVar[bool] = False
+    """If true, ``combine`` takes CuPy's arrays where the data is on a GPU. Otherwise each block is fetched for it."""
+
     def check(self, grid: Grid) -> None:
         """Raise ``InputError`` if the method cannot work on this grid."""
 
@@ -80,4 +83,10 @@ def power(signals: Complexes) -> Floats:
 
 def ratio(numerator: Image, denominator: Floats) -> Image:
     """The quotient, with 0/0 = 0: a pixel without signal is dark."""
-    return np.asarray(np.divide(numerator, denominator, out=np.zeros_like(numerator), where=denominator > 0))
+    has_signal = denominator > 0
+    return np.where(has_signal, numerator / np.where(has_signal, denominator, 1), 0)
+
+
+def over_receivers(values: Image) -> Image:
+    total: Image = values.sum(axis=-1)
+    return total

@@ -2,9 +2,7 @@
 
 from typing import ClassVar, Literal
 
-import numpy as np
-
-from simfw.imaging.methods.base import Grid, Image, Method
+from simfw.imaging.methods.base import Grid, Image, Method, over_receivers
 from simfw.parameters import Complexes, Floats
 
 
@@ -13,6 +11,7 @@ class DAS(Method):
 
     kind: Literal["das"] = "das"
     needs_only_the_sum: ClassVar[bool] = True
+    runs_on_a_card: ClassVar[bool] = True
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        return np.asarray(signals.sum(axis=-1))
+        return over_receivers(signals)

@@ -1,11 +1,11 @@
 """Filtered delay, multiply and sum, of Matrone, Savoia, Caliano and Magenes."""
 
-from typing import Literal, Self
+from typing import ClassVar, Literal, Self
 
 import numpy as np
 from pydantic import model_validator
-from scipy import fft
 
+from simfw.compute.devices import device_of
 from simfw.imaging.methods import kernels
 from simfw.imaging.methods.base import Grid, Image, Method
 from simfw.parameters import Complexes, Floats, Frequency, InputError
@@ -24,6 +24,7 @@ class DMAS(Method):
     kind: Literal["dmas"] = "dmas"
     carrier: Literal["nominal", "estimated"] = "nominal"
     edges: tuple[Frequency, Frequency, Frequency, Frequency] | None = None
+    runs_on_a_card: ClassVar[bool] = True
 
     @model_validator(mode="after")
     def _edges_fit(self) -> Self:
@@ -49,7 +50,7 @@ class DMAS(Method):
         if self.carrier == "nominal":
             return products
         # Each line's axial spectrum travels with it, to be averaged over the frame.
-        spectrum = np.abs(fft.fft(signals.transpose(1, 2, 0))).sum(axis=1).T
+        spectrum = np.abs(device_of(signals).fft.fft(signals.transpose(1, 2, 0))).sum(axis=1).T
         return np.stack([products, spectrum], axis=-1)
 
     def finish(self, frame: Image, grid: Grid) -> Image:

@@ -1,7 +1,7 @@
 """What the coherence factors share."""
 
 from abc import abstractmethod
-from typing import Literal
+from typing import ClassVar, Literal
 
 import numpy as np
 
@@ -17,6 +17,7 @@ class Factor(Method):
 
     form: Literal["paper", "textbook"] = "paper"
     weight_das: bool = False
+    runs_on_a_card: ClassVar[bool] = True
 
     @abstractmethod
     def factor(self, signals: Complexes, weights: Floats, grid: Grid) -> Floats: ...
@@ -26,6 +27,6 @@ class Factor(Method):
         return factor * signals.sum(axis=-1) if self.weight_das else factor
 
     def active_elements(self, weights: Floats) -> Floats:
-        return np.asarray(
-            (weights > (PAPER_ACTIVE_WEIGHT if self.form == "paper" else 0)).sum(axis=-1, dtype=np.float32)
-        )
+        is_active = weights > (PAPER_ACTIVE_WEIGHT if self.form == "paper" else 0)
+        counts: Floats = is_active.sum(axis=-1, dtype=np.float32)
+        return counts

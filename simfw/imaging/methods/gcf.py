@@ -5,8 +5,9 @@ from typing import Annotated, Literal
 import numpy as np
 from pydantic import Field
 
+from simfw.compute.devices import device_of
 from simfw.imaging.methods import kernels
-from simfw.imaging.methods.base import Grid, power, ratio
+from simfw.imaging.methods.base import Grid, over_receivers, power, ratio
 from simfw.imaging.methods.factor import Factor
 from simfw.parameters import Complexes, Floats
 
@@ -30,7 +31,7 @@ class GCF(Factor):
         else:
             lengths = self.active_elements(weights)
             low = np.zeros_like(lengths)
-            for length in np.unique(lengths[lengths > 0]):
+            for length in np.unique(lengths[lengths > 0]).tolist():
                 low[lengths == length] = self._low_energy(signals[lengths == length].T, int(length))
         return ratio(low, kernels.energy(signals))
 
@@ -38,4 +39,4 @@ class GCF(Factor):
         """Of (..., receive, pixel). Where the aperture starts changes no |S_k|."""
         bins = np.arange(min(2 * self.m0 + 1, length)) - self.m0
         transform = np.exp(-2j * np.pi / length * np.outer(bins, np.arange(signals.shape[-2]))).astype(np.complex64)
-        return np.asarray(power(transform @ signals).sum(axis=-2) / length)
+        return over_receivers(power(device_of(signals).put(transform) @ signals).swapaxes(-1, -2)) / length

@@ -1,6 +1,6 @@
 """Lag-one coherence, of Long, Bottenus and Trahey, as an image."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -15,6 +15,7 @@ class LOC(Method):
 
     kind: Literal["loc"] = "loc"
     kernel_wavelengths: Annotated[float, Field(gt=0, le=100)] = 1.0
+    runs_on_a_card: ClassVar[bool] = True
 
     def check(self, grid: Grid) -> None:
         grid.require_even_depths("LOC")

@@ -10,7 +10,7 @@ from simfw.imaging.methods.base import Grid, power, ratio
 from simfw.imaging.methods.factor import Factor
 from simfw.parameters import Complexes, Floats, InputError
 
-_UNIFORM_PHASE_DEVIATION = np.float32(np.pi / np.sqrt(3))
+_UNIFORM_PHASE_DEVIATION = np.pi / 3**0.5
 
 
 class PCF(Factor):
@@ -33,11 +33,12 @@ class PCF(Factor):
         total = weights.sum(axis=-1)
         if self.form == "paper":
             length = ratio(power(kernels.phasor_sum(signals, weights)), total**2)
-            return np.asarray(1 - np.sqrt(np.maximum(1 - length, 0)))
+            circular_deviation: Floats = np.sqrt(np.maximum(1 - length, 0))
+            return 1 - circular_deviation
 
         def variance(phases: Floats) -> Floats:
             mean = ratio((weights * phases).sum(axis=-1), total)
             return ratio((weights * (phases - mean[..., None]) ** 2).sum(axis=-1), total)
 
         deviation = np.sqrt(np.minimum(variance(np.angle(signals)), variance(np.angle(-signals))))
-        return np.asarray(np.maximum(1 - self.gamma * deviation / _UNIFORM_PHASE_DEVIATION, 0) * signals.any(axis=-1))
+        return np.where(signals.any(axis=-1), np.maximum(1 - self.gamma * deviation / _UNIFORM_PHASE_DEVIATION, 0), 0)

@@ -6,7 +6,7 @@ from typing import ClassVar, Literal
 
 import numpy as np
 
-from simfw.imaging.methods.base import Grid, Image, Method, ratio
+from simfw.imaging.methods.base import Grid, Image, Method, over_receivers, ratio
 from simfw.parameters import Complexes, Floats
 
 
@@ -24,9 +24,10 @@ class SDAS(Method):
 
     kind: Literal["s_das"] = "s_das"
     needs_only_the_sum: ClassVar[bool] = True
+    runs_on_a_card: ClassVar[bool] = True
 
     def combine(self, signals: Complexes, weights: Floats, grid: Grid) -> Image:
-        return np.asarray(np.abs(signals.sum(axis=-1)))
+        return abs(over_receivers(signals))
 
     def finish(self, frame: Image, grid: Grid) -> Image:
         level_db = 20 * np.log10(np.maximum(ratio(frame, frame.max()), 1e-10))

@@ -1,6 +1,6 @@
 """Short-lag spatial coherence, of Lediju, Trahey, Byram and Dahl."""
 
-from typing import Annotated, Literal
+from typing import Annotated, ClassVar, Literal
 
 import numpy as np
 from pydantic import Field
@@ -21,6 +21,7 @@ class SLSC(Method):
     kind: Literal["slsc"] = "slsc"
     lags: Annotated[int, Field(ge=1, le=4096)] = 14
     kernel_wavelengths: Annotated[float, Field(gt=0, le=100)] = 1.0
+    runs_on_a_card: ClassVar[bool] = True
 
     def check(self, grid: Grid) -> None:
         grid.require_even_depths("SLSC")

@@ -16,6 +16,7 @@ class SmoothedDAS(Method):
     kind: Literal["smoothed_das"] = "smoothed_das"
     wavelengths: Annotated[float, Field(gt=0, le=100)] = 2.0
     needs_only_the_sum: ClassVar[bool] = True
+    runs_on_a_card: ClassVar[bool] = True
 
     def check(self, grid: Grid) -> None:
         grid.require_even_depths("smoothed DAS")

@@ -17,7 +17,7 @@ from simfw.parameters import InputError, Parameters, require_extra
 from simfw.runs import console
 from simfw.runs.executors import dask_worker
 from simfw.runs.executors.processes import Assignment
-from simfw.runs.executors.tasks import Executor, Workers
+from simfw.runs.executors.tasks import Executor, Needs, Workers
 
 _CONNECT_SECONDS = 10
 
@@ -29,7 +29,7 @@ class Certificates(Parameters):
 
 
 class DaskExecutor(Executor):
-    """Each thread of the scheduler's workers takes one task, on one core."""
+    """Each thread of the scheduler's workers takes one task, on one core. A task on a GPU takes a whole worker."""
 
     kind: Literal["dask"] = "dask"
     address: str
@@ -57,16 +57,16 @@ class DaskExecutor(Executor):
             )
         return self
 
-    def worker_count(self, tasks: int, task_bytes: float) -> int:
+    def worker_count(self, tasks: int, needs: Needs) -> int:
         with self._connect() as client:
-            return max(min(threads(client), tasks), 1)
+            return max(min(capacity(client, needs), tasks), 1)
 
     @contextmanager
-    def start(self, task: Callable[[int], Any], tasks: int, task_bytes: float) -> Iterator[Workers]:
+    def start(self, task: Callable[[int], Any], tasks: int, needs: Needs) -> Iterator[Workers]:
         with self._connect() as client:
-            if not threads(client):
+            if not capacity(client, needs):
                 console.say(f"Waiting for workers: the scheduler at {self.address} has none.")
-            with on_dask(client, task) as workers:
+            with on_dask(client, task, needs) as workers:
                 yield workers
 
     def _connect(self) -> Any:
@@ -104,23 +104,28 @@ def quieten_dask() -> None:
         logging.getLogger(name).setLevel(logging.CRITICAL + 1)
 
 
-def threads(client: Any) -> int:
+def capacity(client: Any, needs: Needs) -> int:
+    """How many tasks the workers take at once."""
     if client.status != "running":
         raise CancelledError
-    return int(sum(client.nthreads().values()))
+    if not needs.card:
+        return int(sum(client.nthreads().values()))
+    offered = [worker["resources"].get("GPU", 0) for worker in client.scheduler_info(-1)["workers"].values()]
+    if offered and max(offered) != 1:
+        raise InputError("executor: for device=cuda, start one worker for each GPU, with --resources GPU=1")
+    return offered.count(1)
 
 
 @contextmanager
-def on_dask(client: Any, task: Callable[[int], Any]) -> Iterator[Workers]:
+def on_dask(client: Any, task: Callable[[int], Any], needs: Needs) -> Iterator[Workers]:
     from distributed import KilledWorker
 
     run = uuid.uuid4().hex
-    engine = client.get_executor(pure=False)
+    engine = client.get_executor(pure=False, resources={"GPU": 1} if needs.card else None)
     try:
         # As a partial, since Dask would take the assignment apart for each task, in search of dependencies.
-        yield Workers(
-            partial(engine.submit, partial(dask_worker.call, run, Assignment.of(task))), partial(threads, client)
-        )
+        call = partial(dask_worker.call, run, Assignment.of(task), needs.card)
+        yield Workers(partial(engine.submit, call), partial(capacity, client, needs))
     except KilledWorker as error:
         raise BrokenExecutor from error
     except (CancelledError, OSError) as error:

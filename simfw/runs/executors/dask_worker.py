@@ -2,6 +2,7 @@
 
 A worker outlives many runs, and would go on using the code, users' methods included, that it loaded for the first. So
 each of its threads hands the tasks of a run to a process of that run's own, on one core, in the run's working folder.
+A task on a GPU is alone on its worker, and has a core for each of its threads.
 """
 
 import multiprocessing
@@ -18,22 +19,24 @@ _runs: dict[Processes, str] = {}
 _idle: dict[Processes, threading.Timer] = {}
 
 
-def call(run: str, assignment: Assignment, index: int, pause: float) -> Any:
+def call(run: str, assignment: Assignment, whole_worker: bool, index: int, pause: float) -> Any:
     """A process that was killed is replaced here, once, so that the other workers need not start again."""
     try:
-        return _attempt(run, assignment, index, pause)
+        return _attempt(run, assignment, whole_worker, index, pause)
     except BrokenExecutor:
-        return _attempt(run, assignment, index, pause)
+        return _attempt(run, assignment, whole_worker, index, pause)
 
 
-def _attempt(run: str, assignment: Assignment, index: int, pause: float) -> Any:
+def _attempt(run: str, assignment: Assignment, whole_worker: bool, index: int, pause: float) -> Any:
     with _lock:
         if process := next((process for process in _idle if _runs[process] == run), None):
             _idle.pop(process).cancel()
     if process is None:
         # A daemon may start no process, lest it leave an orphan. These end with their parent.
         multiprocessing.current_process().daemon = False
-        process = Processes(assignment, 1, 1)
+        from distributed import get_worker
+
+        process = Processes(assignment, 1, get_worker().state.nthreads if whole_worker else 1)
         with _lock:
             _runs[process] = run
     try:

@@ -7,12 +7,13 @@ import signal
 import sys
 import threading
 import time
-from collections.abc import Callable, Iterator
+from collections.abc import Callable, Iterator, Sequence
 from concurrent.futures import Future, ProcessPoolExecutor
 from contextlib import contextmanager, suppress
 from functools import cache
 from multiprocessing import util
 from multiprocessing.connection import Connection
+from multiprocessing.queues import SimpleQueue
 from typing import Any, NamedTuple
 
 from threadpoolctl import threadpool_limits
@@ -33,12 +34,17 @@ class Assignment(NamedTuple):
 
 
 class Processes:
-    def __init__(self, assignment: Assignment, count: int, cores_each: int) -> None:
+    def __init__(self, assignment: Assignment, count: int, cores_each: int, cards: Sequence[str] = ()) -> None:
+        """With ``cards``, each process sees only one of them."""
         if multiprocessing.get_start_method(allow_none=True) == "loky":
             multiprocessing.set_start_method("spawn", force=True)  # in joblib's workers; ours could not look it up
         context = multiprocessing.get_context("spawn")
         self._lifeline, self._held = context.Pipe(duplex=False)
-        self._pool = ProcessPoolExecutor(count, context, _start, (self._lifeline, assignment, cores_each))
+        free_cards: SimpleQueue[str] | None = context.SimpleQueue() if cards else None
+        if free_cards is not None:
+            for card in cards:
+                free_cards.put(card)
+        self._pool = ProcessPoolExecutor(count, context, _start, (self._lifeline, assignment, cores_each, free_cards))
 
     def submit(self, index: int, pause: float) -> Future[Any]:
         with _interrupts_held():
@@ -67,7 +73,7 @@ def _interrupts_held() -> Iterator[None]:
 _assignment: Assignment
 
 
-def _start(lifeline: Connection, assignment: Assignment, cores: int) -> None:
+def _start(lifeline: Connection, assignment: Assignment, cores: int, free_cards: "SimpleQueue[str] | None") -> None:
     def end_with_the_parent() -> None:
         with suppress(EOFError, OSError):
             lifeline.recv()
@@ -78,6 +84,8 @@ def _start(lifeline: Connection, assignment: Assignment, cores: int) -> None:
     _assignment = assignment
     signal.signal(signal.SIGINT, signal.SIG_IGN)
     threading.Thread(target=end_with_the_parent, daemon=True).start()
+    if free_cards is not None:
+        os.environ["CUDA_VISIBLE_DEVICES"] = free_cards.get()
     limit_threads(cores)
     threadpool_limits(cores)  # for a BLAS that came with the parent's main module, as with Dask's and joblib's
     with suppress(OSError):  # another machine may lack the folder, and a task may not need it

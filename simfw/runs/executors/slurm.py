@@ -23,7 +23,7 @@ from simfw.parameters import InputError, require_extra
 from simfw.runs import console
 from simfw.runs.current import current_run
 from simfw.runs.executors.dask import is_loopback, on_dask, quieten_dask
-from simfw.runs.executors.tasks import Executor, Workers
+from simfw.runs.executors.tasks import Executor, Needs, Workers
 
 _LOOPBACK = "127.0.0.1"
 _DASK_WORKER_BYTES = 3e8
@@ -33,7 +33,10 @@ Word = Annotated[str, Field(pattern=r"^[\w.,+-]+$", coerce_numbers_to_str=True)]
 
 
 class SlurmExecutor(Executor):
-    """Up to ``jobs`` jobs of ``cores`` tasks at a time. They connect over TLS, with a key made for the run."""
+    """Up to ``jobs`` jobs of ``cores`` tasks at a time, or of one on a GPU.
+
+    They connect over TLS, with a key made for the run.
+    """
 
     kind: Literal["slurm"] = "slurm"
     jobs: Annotated[int, Field(ge=1, le=10_000)] = 1
@@ -46,16 +49,17 @@ class SlurmExecutor(Executor):
     directives: tuple[Annotated[str, Field(pattern=r"^-[^\r\n]+$")], ...] = ()
     setup: tuple[str, ...] = ()
 
-    def worker_count(self, tasks: int, task_bytes: float) -> int:
-        self._job_bytes(task_bytes)
-        return min(self.jobs * self.cores, tasks)
+    def worker_count(self, tasks: int, needs: Needs) -> int:
+        self._job_bytes(needs)
+        return min(self.jobs * self._tasks_per_job(needs), tasks)
 
     @contextmanager
-    def start(self, task: Callable[[int], Any], tasks: int, task_bytes: float) -> Iterator[Workers]:
+    def start(self, task: Callable[[int], Any], tasks: int, needs: Needs) -> Iterator[Workers]:
         require_extra("cluster", "dask_jobqueue", "cryptography")
         if not shutil.which("sbatch"):
             raise InputError("executor: slurm needs the command sbatch, which this machine lacks")
-        host, memory, jobs = self._host(), self._job_bytes(task_bytes), min(self.jobs, math.ceil(tasks / self.cores))
+        host, memory = self._host(), self._job_bytes(needs)
+        jobs = min(self.jobs, math.ceil(tasks / self._tasks_per_job(needs)))
         logs = current_run().folder.absolute() / "slurm"
         from distributed import Client
 
@@ -64,11 +68,11 @@ class SlurmExecutor(Executor):
             stack.callback(_remove_if_empty, logs)
             # Only its owner can open this folder, and the nodes find the key there.
             keys = Path(stack.enter_context(tempfile.TemporaryDirectory(prefix="keys-", dir=logs)))
-            cluster = self._cluster(host, memory, logs, keys)
+            cluster = self._cluster(host, memory, needs, logs, keys)
             stack.callback(_close, cluster)
             _ask("sbatch", "--test-only", script=cluster.job_script())  # Slurm would queue some for ever
             client = stack.enter_context(Client(cluster, set_as_default=False))
-            workers = stack.enter_context(on_dask(client, task))
+            workers = stack.enter_context(on_dask(client, task, needs))
             try:
                 cluster.sync(_submit, cluster, jobs)
             except RuntimeError as error:
@@ -77,8 +81,11 @@ class SlurmExecutor(Executor):
             console.say(f"Submitted to Slurm: {', '.join(ids)}. The logs go to {logs}")
             yield workers._replace(capacity=_Watch(workers.capacity, ids, logs))
 
-    def _job_bytes(self, task_bytes: float) -> int:
-        needed = _DASK_WORKER_BYTES + self.cores * task_bytes
+    def _tasks_per_job(self, needs: Needs) -> int:
+        return 1 if needs.card else self.cores
+
+    def _job_bytes(self, needs: Needs) -> int:
+        needed = _DASK_WORKER_BYTES + self._tasks_per_job(needs) * needs.memory
         if self.memory_gb is not None and self.memory_gb * 1e9 < needed:
             raise InputError(f"executor.memory_gb: a job of {self.cores} cores needs about {needed / 1e9:.2g} GB")
         return int(1.5 * needed if self.memory_gb is None else self.memory_gb * 1e9)
@@ -106,7 +113,7 @@ class SlurmExecutor(Executor):
             )
         return _LOOPBACK
 
-    def _cluster(self, host: str, memory: int, logs: Path, keys: Path) -> Any:
+    def _cluster(self, host: str, memory: int, needs: Needs, logs: Path, keys: Path) -> Any:
         on_interrupt = signal.getsignal(signal.SIGINT)
         from dask_jobqueue.slurm import SLURMCluster, SLURMJob
         from distributed import Security
@@ -128,6 +135,7 @@ class SlurmExecutor(Executor):
         # Dask's limit would count the worker without its processes, and its status page has no authentication.
         arguments += ["--memory-limit", "0", "--no-dashboard", "--dashboard-address", f"{_LOOPBACK}:0"]
         arguments += ["--host", host] if is_loopback(host) else []
+        arguments += ["--resources", "GPU=1"] * needs.card
 
         class Job(SLURMJob):  # type: ignore[misc]
             def __init__(self, *positional: Any, security: Any, **options: Any) -> None:
@@ -147,7 +155,7 @@ class SlurmExecutor(Executor):
             processes=1,
             nanny=False,
             python=f"exec {shlex.quote(sys.executable)}",  # so that Slurm's signals reach it, and not a shell
-            job_extra_directives=[f"--output={output}", *self.directives],
+            job_extra_directives=[f"--output={output}", *["--gres=gpu:1"] * needs.card, *self.directives],
             job_script_prologue=list(self.setup),
             worker_extra_args=list(map(shlex.quote, arguments)),
             security=security,

@@ -22,6 +22,13 @@ class NotNow(Exception):
     """Raised by a task that would have to wait. It runs again after the others."""
 
 
+class Needs(NamedTuple):
+    """Of one task."""
+
+    memory: float  # bytes
+    card: bool = False  # a GPU to itself
+
+
 class Workers(NamedTuple):
     submit: Callable[[int, float], Future[Any]]  # an index, and the seconds to pause before it
     capacity: Callable[[], int]  # of workers to keep supplied. Asked every second, it raises if none will ever come
@@ -29,22 +36,22 @@ class Workers(NamedTuple):
 
 class Executor(Parameters):
     @abstractmethod
-    def worker_count(self, tasks: int, task_bytes: float) -> int:
+    def worker_count(self, tasks: int, needs: Needs) -> int:
         """How many of the tasks would run at once."""
 
     @abstractmethod
-    def start(self, task: Callable[[int], Any], tasks: int, task_bytes: float) -> AbstractContextManager[Workers]:
+    def start(self, task: Callable[[int], Any], tasks: int, needs: Needs) -> AbstractContextManager[Workers]:
         """Their loss shows as a ``BrokenExecutor``."""
 
     def run(
-        self, task: Callable[[int], Result], indices: Sequence[int], task_bytes: float
+        self, task: Callable[[int], Result], indices: Sequence[int], needs: Needs
     ) -> Generator[tuple[int, Result], None, None]:
         """Each index with its result, as they finish. ``task`` must pickle."""
         remaining, starts = dict.fromkeys(indices), 0
         while remaining:
             starts += 1
             try:
-                with self.start(task, len(remaining), task_bytes) as workers:
+                with self.start(task, len(remaining), needs) as workers:
                     for index, result in _completed(workers, list(remaining)):
                         del remaining[index]
                         starts = 0

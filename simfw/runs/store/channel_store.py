@@ -11,6 +11,7 @@ from typing import Any
 
 import xarray as xr
 
+from simfw.acquisition.channel_data import to_device
 from simfw.parameters import InputError
 from simfw.runs.executors.tasks import NotNow
 from simfw.runs.store import encoding
@@ -94,13 +95,14 @@ class ChannelStore:
             self._files.makedirs(self.folder, exist_ok=True)
 
     def _read(self, realization: int) -> xr.DataArray | None:
+        counts = None
         with store_errors(), suppress(Damaged):
-            return read_counts(self._files, self.group(realization))
-        return None
+            counts = read_counts(self._files, self.group(realization))
+        return None if counts is None else to_device(counts, self.recipe.simulation.device)
 
     def _write(self, realization: int, counts: xr.DataArray) -> None:
         about = {"format_version": FORMAT_VERSION, "recipe": self.recipe.description()}
-        contents = encoding.to_files(counts, about | {"realization": realization})
+        contents = encoding.to_files(to_device(counts, "cpu"), about | {"realization": realization})
         label = json.dumps(about | {"arrays": sorted(["rf", *map(str, counts.coords)])}, indent=1).encode()
         with store_errors("cannot write to it: "):
             path = f"{self.folder}/{LABEL}"

@@ -9,6 +9,8 @@ from zarr.codecs import BloscCodec
 from zarr.core.buffer import cpu
 from zarr.storage import MemoryStore
 
+from simfw.compute.devices import device_of
+from simfw.compute.threads import pieces
 from simfw.runs.zarr_groups import write_zarr
 
 ROUNDING_BELOW_TOLERANCE_DB = 20
@@ -17,20 +19,21 @@ _CHUNK_SAMPLES = 2_000_000
 
 def rounded(data: xr.DataArray, tolerance_db: float) -> xr.DataArray:
     """The data as integers with a CF ``scale_factor``: only the bits that the tolerance needs."""
-    values = data.values
-    rms = math.sqrt(sum(float(np.vdot(rows, rows)) for rows in values) / values.size)
+    values, device = data.data, device_of(data.data)
+    parts = pieces(len(values), device.at_once(1, 2 * values[0].nbytes))
+    rms = math.sqrt(sum(float(np.vdot(values[some], values[some])) for some in parts) / values.size)
     # Rounding to a step q adds the power q²/12. A power of two makes decoding exact in any precision.
     wanted = rms * math.sqrt(12) * 10 ** ((tolerance_db - ROUNDING_BELOW_TOLERANCE_DB) / 20)
     step = 2.0 ** math.floor(math.log2(wanted or 1))
-    fits_16_bits = max(values.max(), -values.min()) / step < np.iinfo(np.int16).max
-    counts = np.empty(values.shape, np.int16 if fits_16_bits else np.int32)
-    for target, rows in zip(counts, values, strict=True):
-        target[...] = np.rint(rows * np.float32(1 / step))
+    fits_16_bits = max(float(values.max()), -float(values.min())) / step < np.iinfo(np.int16).max
+    counts = device.xp.empty(values.shape, np.int16 if fits_16_bits else np.int32)
+    for some in parts:
+        counts[some] = np.rint(values[some] * (1 / step))
     return data.copy(deep=False, data=counts).assign_attrs(scale_factor=step)
 
 
 def restored(counts: xr.DataArray) -> xr.DataArray:
-    values = np.multiply(counts.values, counts.attrs["scale_factor"], dtype=np.float32)
+    values = np.multiply(counts.data, counts.attrs["scale_factor"], dtype=np.float32)
     return xr.DataArray(values, counts.coords, counts.dims, counts.name)
 
 

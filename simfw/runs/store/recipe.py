@@ -21,7 +21,8 @@ class Recipe(Parameters):
         return setup.run(
             self.phantom.scatterers(
                 setup.probe, setup.pulse, seed=self.seed, realization=realization, medium=setup.medium
-            )
+            ),
+            stay_on_device=True,
         )
 
     def description(self) -> dict[str, Any]:
