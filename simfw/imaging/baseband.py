@@ -29,11 +29,6 @@ class Baseband(NamedTuple):
     peak: float  # the largest input value
 
 
-def baseband_rate(geometry: Geometry) -> float:
-    """About; the transforms' lengths round it."""
-    return float(np.clip(geometry.sampling_frequency, 3.9 * geometry.center_frequency, 6 * geometry.center_frequency))
-
-
 def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_reciprocal: bool) -> Baseband:
     """The ``wanted`` pairs of each (transmit, receive, time) frame, each plus its reciprocal if asked."""
     device = device_of(frames[0])
@@ -41,7 +36,7 @@ def to_baseband(frames: list[Floats], geometry: Geometry, wanted: Mask, *, add_r
     zone = 0 if is_iq else geometry.nyquist_zone
     duration = len(geometry.time)
     given_length = fft.next_fast_len(duration + max(round(4 * given_rate / carrier), 16), real=True)
-    ratio = baseband_rate(geometry) / given_rate
+    ratio = float(np.clip(given_rate, 3.9 * carrier, 6 * carrier)) / given_rate
     length = given_length if ratio == 1 else fft.next_fast_len(round(given_length * ratio))
     rate = given_rate * length / given_length
     count = (duration - 1) * length // given_length + 1

@@ -2,7 +2,6 @@
 
 import math
 from collections.abc import Iterable, Iterator
-from functools import cached_property
 from typing import NamedTuple
 
 import numpy as np
@@ -13,14 +12,13 @@ from simfw.compute.devices import CPU, Device, loops
 from simfw.compute.lanes import padded
 from simfw.compute.threads import pieces
 from simfw.imaging.apertures import Aperture, ArrayOutline
-from simfw.imaging.baseband import Baseband, baseband_rate, to_baseband
+from simfw.imaging.baseband import Baseband, to_baseband
 from simfw.imaging.beams import NearestBeams
 from simfw.imaging.legs import Clock, Legs
 from simfw.imaging.scans import Scan
 from simfw.parameters import Complexes, Floats, InputError, Integers, Mask
 
 _VALUES_AT_ONCE = 250_000  # pixels × elements of the array: a block and a method's temporaries stay in the cache
-_LATERAL_SLOPE = 0.6  # of the path, for a step across the lines, in a typical aperture
 _BYTES_PER_VALUE = 200  # on a card: a few frames, the weights and the temporaries
 _BASEBAND_SAMPLES_AT_ONCE = 2_000_000  # frames share their delays, as long as their traces stay in the cache
 
@@ -33,9 +31,9 @@ class Block(NamedTuple):
     receivers: slice
 
 
-def line_blocks(depths: int, lines: int, elements: int, device: Device, multiple: int = 1) -> list[slice]:
+def line_blocks(depths: int, lines: int, elements: int, device: Device) -> list[slice]:
     count = device.at_once(_VALUES_AT_ONCE // (depths * max(elements, 64)), _BYTES_PER_VALUE * depths * elements)
-    return pieces(lines, -(-count // multiple) * multiple)
+    return pieces(lines, count)
 
 
 def span(used: Mask | np.bool_) -> slice:
@@ -93,17 +91,7 @@ class Focuser:
     def blocks(self) -> list[slice]:
         # A summed block is small whatever its width, and wide ones reuse more of the traces.
         legs = self.array.elements // (4 if self.summed and not self.device.is_card else 1)
-        return line_blocks(len(self.scan.depths), len(self.scan.origins), legs, self.device, self._tile_lines)
-
-    @cached_property
-    def _tile_lines(self) -> int:
-        scan, wavelength = self.scan, self.geometry.wavelength
-        if min(len(scan.depths), len(scan.origins)) < 2:
-            return 1
-        middles = scan.origins[:2] + scan.directions[:2] * scan.depths.mean()
-        steps = 2 * np.abs(np.diff(scan.depths)).mean(), _LATERAL_SLOPE * math.dist(*middles)
-        samples_per_metre = baseband_rate(self.geometry) / self.geometry.center_frequency / wavelength
-        return int(loops("simfw.imaging", self.device).lines_per_tile(*np.multiply(steps, samples_per_metre)))
+        return line_blocks(len(self.scan.depths), len(self.scan.origins), legs, self.device)
 
     def prepare(self, frames: xr.Variable) -> Iterator[tuple[slice, Baseband]]:
         """The (..., transmit, receive, time) frames, read a few at a time, with their place in the flattened list."""
@@ -137,7 +125,7 @@ class Focuser:
         out = self.device.xp.zeros((len(baseband.samples), len(pixels), channels, len(self._depths)), np.complex64)
         loops("simfw.imaging", self.device).delay_and_sum(
             out, baseband.samples, baseband.rows, transmits, receives, pixels.astype(np.float32), clock,
-            self._reciprocal, self._tile_lines,
+            self._reciprocal,
         )  # fmt: skip
         unpadded = slice(len(self.scan.depths))
         return Block(out.transpose(0, 3, 1, 2)[:, unpadded], receives.weights.transpose(2, 0, 1)[unpadded], listeners)

@@ -14,11 +14,6 @@ from simfw.imaging.legs import Clock, Legs, delay_of
 from simfw.parameters import Complexes, Floats, Integers
 
 
-def lines_per_tile(axial_samples: float, lateral_samples: float) -> int:
-    """A thread takes one pixel, however far the next one is."""
-    return 1
-
-
 def apply_window(weights: Floats, name: WindowName, distances: Floats, halves: Floats) -> None:
     weights *= window_weights(name, CARD.put(distances)[..., None], CARD.put(halves))
 
@@ -37,7 +32,6 @@ def delay_and_sum(
     pixels: Floats,
     clock: Clock,
     one_of_each_pair: bool,
-    tile_lines: int,
 ) -> None:
     arrays = samples, rows, *transmits, *receives, pixels
     launch(_delay_and_sum, out.size, out, *map(CARD.put, arrays), *map(np.float32, clock), one_of_each_pair)

@@ -1,7 +1,7 @@
 """Focusing on the CPU: s[r] = w[r] Σ_t w[t] · trace[t, r](τ[t] + τ[r]).
 
-A register holds neighbouring pixels. Their delays lie close together, so their samples come from one contiguous
-load and a permute, several times faster than a gather. It is a tile of a few lines, where depths lie too far apart.
+A register holds neighbouring pixels of one line. Their delays lie close together, so their samples
+come from one contiguous load and a permute, several times faster than a gather.
 """
 
 import math
@@ -28,20 +28,7 @@ from simfw.imaging.legs import Clock, Legs, delay_of
 from simfw.parameters import Complexes, Floats, Integers
 
 _STRIDE = LANES - 1  # a register of samples spans this many intervals
-_LANE_NUMBERS = np.arange(LANES, dtype=np.float32)
 _level = formula(level)
-
-Tile = tuple[int, int, int]
-"""Its first line, its first depth, and its number of lines."""
-
-
-def lines_per_tile(axial_samples: float, lateral_samples: float) -> int:
-    """The fewest that need the fewest loads, if the delay changes by so many samples from pixel to pixel."""
-
-    def loads(lines: int) -> float:
-        return ((LANES // lines - 1) * axial_samples + (lines - 1) * lateral_samples + 2) // _STRIDE
-
-    return min((1, 2, 4), key=loads)
 
 
 def apply_window(weights: Floats, name: WindowName, distances: Floats, halves: Floats) -> None:
@@ -74,41 +61,17 @@ def mix_down(samples: Floats, signals: Complexes, mixer: Complexes, first: int) 
 
 
 @formula
-def _load_tile(values: Floats, row: int, tile: Tile) -> Lanes:
-    """Of (line, row, depth). Each load reaches into the neighbouring line, but never beyond the array."""
-    line, depth, lines = tile
-    lanes = load(values, (line, row, depth))
-    for k in range(1, lines):
-        first = k * (LANES // lines)
-        lanes = where_below(load(_LANE_NUMBERS, (0,)), first, lanes, load(values, (line + k, row, depth - first)))
-    return lanes
-
-
-@formula
-def _store_tile(out: Complexes, row: int, tile: Tile, real: Lanes, imag: Lanes, scratch: Complexes) -> None:
-    line, depth, lines = tile
-    if lines == 1:
-        store_complex(out, (line, row, depth), real, imag)
-        return
-    store_complex(scratch, (0,), real, imag)
-    depths = np.uint64(LANES // lines)
-    for k in range(np.uint64(lines)):
-        for z in range(depths):
-            out[np.uint64(line) + k, np.uint64(row), np.uint64(depth) + z] = scratch[k * depths + z]
-
-
-@formula
 def _tabulate(
-    table: Floats, whole: Integers, legs: Legs, pixels: Floats, tile: Tile, clock: Clock
+    table: Floats, whole: Integers, legs: Legs, pixels: Floats, line: int, depth: int, clock: Clock
 ) -> tuple[int, float]:
     """For each leg with any weight: its index and whole samples; the rest of its delay, and its weighted carrier.
 
     Returns their number, and the largest rest.
     """
-    pixel = _load_tile(pixels, 0, tile), _load_tile(pixels, 1, tile), _load_tile(pixels, 2, tile)
+    pixel = load(pixels, (line, 0, depth)), load(pixels, (line, 1, depth)), load(pixels, (line, 2, depth))
     count, largest = 0, repeat(0)
     for leg in range(len(legs.indices)):
-        weight = _load_tile(legs.weights, leg, tile)
+        weight = load(legs.weights, (line, leg, depth))
         if highest(weight) > 0:
             delay = delay_of(legs.waves, leg, pixel, clock.samples_per_metre)
             earliest = math.floor(lowest(delay))
@@ -165,27 +128,24 @@ def delay_and_sum(
     pixels: Floats,
     clock: Clock,
     one_of_each_pair: bool,
-    tile_lines: int,
 ) -> None:
     """Fill ``out``, (frame, line, receive, padded depth) and zero at first. With one receiver, it gets their sum.
 
     ``pixels`` is (line, 3, padded depth).
     """
-    lines, scratch = math.gcd(tile_lines, out.shape[1]), np.empty(LANES, np.complex64)
     outward, outward_whole = registers(len(transmits.indices), 3), np.empty((len(transmits.indices), 3), np.int64)
     back, back_whole = outward, outward_whole
     if not one_of_each_pair:
         back, back_whole = registers(len(receives.indices), 3), np.empty((len(receives.indices), 3), np.int64)
-    for depth in range(0, out.shape[3], LANES // lines):
-        for line in range(0, out.shape[1], lines):
-            tile = line, depth, lines
-            senders, outward_rest = _tabulate(outward, outward_whole, transmits, pixels, tile, clock)
+    for depth in range(0, out.shape[3], LANES):
+        for line in range(out.shape[1]):
+            senders, outward_rest = _tabulate(outward, outward_whole, transmits, pixels, line, depth, clock)
             listeners, back_rest = senders, outward_rest
             if not one_of_each_pair:
-                listeners, back_rest = _tabulate(back, back_whole, receives, pixels, tile, clock)
+                listeners, back_rest = _tabulate(back, back_whole, receives, pixels, line, depth, clock)
             reach = int(outward_rest + back_rest) + 1
             for frame in range(len(out)):
-                traces, image, total_real, total_imag = samples[frame], out[frame], repeat(0), repeat(0)
+                traces, total_real, total_imag = samples[frame], repeat(0), repeat(0)
                 for r in range(listeners):
                     receiver, count = (
                         (back_whole[r, 1], back_whole[r, 2], load(back, (r, 0, 0))),
@@ -200,7 +160,7 @@ def delay_and_sum(
                     cos, sin = load(back, (r, 1, 0)), load(back, (r, 2, 0))
                     real, imag = sum_real * cos - sum_imag * sin, sum_real * sin + sum_imag * cos
                     if out.shape[2] > 1:
-                        _store_tile(image, back_whole[r, 0], tile, real, imag, scratch)
+                        store_complex(out, (frame, line, back_whole[r, 0], depth), real, imag)
                     total_real, total_imag = total_real + real, total_imag + imag
                 if out.shape[2] == 1:
-                    _store_tile(image, 0, tile, total_real, total_imag, scratch)
+                    store_complex(out, (frame, line, 0, depth), total_real, total_imag)

@@ -4,6 +4,7 @@ import sys
 
 import numba
 import numpy as np
+import pytest
 
 from simfw.compute.lanes import LANES, load, pick, store
 from simfw.compute.phasors import cos_sin
@@ -37,6 +38,7 @@ np.save(sys.argv[1], simfw.beamform(data, scan, method="slsc").values)
 """
 
 
+@pytest.mark.slow
 def test_a_processor_without_wide_vectors_gives_the_same_image(tmp_path):
     plain = {"NUMBA_CPU_NAME": "generic", "NUMBA_CPU_FEATURES": ""}
     for name, settings in (("host", {}), ("plain", plain)):

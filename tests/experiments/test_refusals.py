@@ -46,6 +46,7 @@ def test_no_experiment_lists_them(command, tmp_path):
     assert "aperture_gain" in command(tmp_path, "--help").stdout
 
 
+@pytest.mark.slow
 @pytest.mark.parametrize("package", sorted(module.name for module in pkgutil.iter_modules(simfw_experiments.__path__)))
 def test_settings_are_checked_before_the_slow_imports(package):
     code = f"import sys, simfw.runs.command, simfw_experiments.{package}.settings; print(*sys.modules)"

@@ -81,6 +81,7 @@ def test_new_analysis_and_more_realizations_reuse_the_store(command, sweep):
     assert [path.stat().st_mtime_ns for path in stored] == list(stored.values())
 
 
+@pytest.mark.slow
 def test_hypoechoic_cyst_follows_the_theory(command, tmp_path):
     changes = [
         "phantom.lesions.0.contrast_db=-10",
@@ -96,6 +97,7 @@ def test_hypoechoic_cyst_follows_the_theory(command, tmp_path):
     np.testing.assert_allclose(results.contrast_db[0].mean("realization"), 10 * np.log10(expected), atol=0.7)
 
 
+@pytest.mark.slow
 def test_killed_run_resumes_with_the_same_numbers(command, tmp_path):
     arguments = [*SMALL, "realizations=24"]
     job = subprocess.Popen(
@@ -125,6 +127,7 @@ def test_aperture_gain(command, tmp_path):
     np.testing.assert_allclose(means.speckle_coherence, theory.speckle_coherence(means.lag, 33), atol=0.07)
 
 
+@pytest.mark.slow
 def test_benchmark_measures_errors(command, tmp_path):
     sizes = [
         "probe.elements=24",

@@ -98,14 +98,3 @@ def test_plain_function_is_a_method(speckle_data):
 def test_bad_input_is_named(speckle_data, change, options, message):
     with pytest.raises(simfw.InputError, match=message):
         simfw.beamform(change(speckle_data), SCAN, **options)
-
-
-@pytest.mark.parametrize(("lines", "depths"), [(24, 90), (23, 45), (6, 130)])
-@pytest.mark.parametrize("method", ["das", "cf"])
-def test_a_coarse_grid_has_the_pixels_of_its_single_lines(speckle_data, lines, depths, method):
-    """Its registers hold tiles of several lines, and those of a single line cannot."""
-    x, z = np.linspace(-1e-3, 1e-3, lines), np.linspace(11e-3, 17e-3, depths)
-    whole = simfw.beamform(speckle_data, simfw.linear_scan(x, z), window="hann", method=method)
-    for k in (0, 1, 2, 3, lines - 1):
-        line = simfw.beamform(speckle_data, simfw.linear_scan(x[k : k + 1], z), window="hann", method=method)
-        assert error_db(whole[:, k], line[:, 0]) < -70
