@@ -13,7 +13,8 @@ import simfw
 from simfw.acoustics.reference import error_db
 from simfw.parameters import Complexes, Floats
 
-from .timing import Measurement, fastest
+from . import operations
+from .timing import Measurement, fastest, share_of_peak
 
 F_NUMBER = 1.48
 
@@ -64,7 +65,8 @@ class DasWorkload:
     def ours(self, repeats: int) -> Measurement:
         scan = simfw.linear_scan(self.x, self.z)
         seconds, images = fastest(lambda: simfw.beamform(self.data, scan, f_number=F_NUMBER), repeats)
-        return self._per_frame(seconds, images.values.reshape(-1, *scan.shape)[-1])
+        share = share_of_peak(self.frames * operations.of_das(self.data, self.x, self.z, F_NUMBER), seconds)
+        return self._per_frame(seconds, images.values.reshape(-1, *scan.shape)[-1])._replace(share_of_peak=share)
 
     def ustb(self) -> Measurement:
         seconds, result = ustb_das(self.data, self.x, self.z, "both", f_number=F_NUMBER)

@@ -31,6 +31,7 @@ class Settings(Parameters):
     tolerance_db: ToleranceDb
     peers: bool
     methods: bool
+    wide: bool
     repeats: Count
     scatterers: SceneSizes
     pixels: Pixels

@@ -8,24 +8,38 @@ from simfw import fieldii
 from simfw.acoustics.reference import error_db, reference_traces
 from simfw.parameters import Floats
 
-from .timing import Measurement, fastest
+from . import operations
+from .timing import Measurement, fastest, share_of_peak
 from .workloads import scene
 
 
-def full_matrix(
-    simulation: simfw.Simulation, scatterers: simfw.Scatterers, repeats: int
-) -> tuple[Measurement, xr.DataArray]:
-    """The error is against the float64 reference, on the pairs of a few elements."""
-    seconds, data = fastest(lambda: simulation.run(scatterers), repeats)
-    few = np.unique(np.linspace(0, len(simulation.probe) - 1, 6).astype(int))
-    truth = reference_traces(simulation, scatterers, data.time, few)
-    return Measurement(seconds, error_db(data.values[np.ix_(few, few)], truth)), data
+class FullMatrix:
+    """Errors are against the float64 reference, on the pairs of a few elements."""
+
+    def __init__(self, simulation: simfw.Simulation, scatterers: simfw.Scatterers) -> None:
+        self.simulation, self.scatterers, self.data = simulation, scatterers, simulation.run(scatterers)
+        self._few = np.unique(np.linspace(0, len(simulation.probe) - 1, 6).astype(int))
+        self._truth = reference_traces(simulation, scatterers, self.data.time, self._few)
+
+    def measure(self, tolerance_db: float, repeats: int) -> Measurement:
+        timed, data = _timed(
+            self.simulation.model_copy(update={"tolerance_db": tolerance_db}), self.scatterers, repeats
+        )
+        return timed._replace(error_db=error_db(data.values[np.ix_(self._few, self._few)], self._truth))
 
 
 def any_sequence(simulation: simfw.Simulation, scatterers: simfw.Scatterers, repeats: int) -> Measurement:
     """The reference would need every element, so the error is against another plan, at −70 dB."""
+    timed, data = _timed(simulation, scatterers, repeats)
+    return timed._replace(error_db=error_db(data, simulation.model_copy(update={"tolerance_db": -70}).run(scatterers)))
+
+
+def _timed(
+    simulation: simfw.Simulation, scatterers: simfw.Scatterers, repeats: int
+) -> tuple[Measurement, xr.DataArray]:
     seconds, data = fastest(lambda: simulation.run(scatterers), repeats)
-    return Measurement(seconds, error_db(data, simulation.model_copy(update={"tolerance_db": -70}).run(scatterers)))
+    share = share_of_peak(operations.of_simulation(simulation, scatterers), seconds)
+    return Measurement(seconds, share_of_peak=share), data
 
 
 def cyst_line(count: int, seed: int, tolerance_db: float, repeats: int) -> Measurement:

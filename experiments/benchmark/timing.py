@@ -15,6 +15,7 @@ Result = TypeVar("Result")
 class Measurement(NamedTuple):
     seconds: float = math.nan
     error_db: float = math.nan
+    share_of_peak: float = math.nan  # its operations per second, over those of a large matrix product
 
     def times(self, factor: float) -> "Measurement":
         return self._replace(seconds=self.seconds * factor)
@@ -42,3 +43,8 @@ def peak_gflops() -> float:
     """Of a large float32 matrix product on one core: the yardstick for this machine and its BLAS."""
     matrix = np.ones((1500, 1500), np.float32)
     return 2 * len(matrix) ** 3 / fastest(lambda: matrix @ matrix.copy(), 3)[0] / 1e9
+
+
+def share_of_peak(operations: float, seconds: float) -> float:
+    """The peak is measured now, since it drifts on a shared machine."""
+    return operations / seconds / (1e9 * peak_gflops())

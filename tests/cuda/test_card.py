@@ -81,7 +81,7 @@ def test_work_is_cut_to_the_free_memory(stand_in, probe, pulse, sequence):
         stand_in.free_bytes, stand_in.launches = free_bytes, []
         data = simfw.simulate(probe, pulse, sequence(probe), cloud(2000), device="cuda")
         scan = simfw.linear_scan(np.linspace(-2e-3, 2e-3, 30), np.linspace(12e-3, 14e-3, 81))
-        return simfw.beamform(data, scan, method="cf", device="cuda"), len(stand_in.launches)
+        return simfw.beamform(data, scan, method=simfw.CF(weight_das=True), device="cuda"), len(stand_in.launches)
 
     (roomy, few), (cramped, many) = image(1e10), image(2e7)
     assert many > 2 * few

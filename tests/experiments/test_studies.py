@@ -142,8 +142,11 @@ def test_benchmark_measures_errors(command, tmp_path):
         *sizes,
         "peers=false",
         "methods=false",
+        "wide=false",
         "cyst_sweep_realizations=0",
         "hydra.run.dir=run",
     )
     ours = xr.open_zarr(tmp_path / "run/results.zarr").sel(tool="simfw")
     assert ((ours.error_db > -110) & (ours.error_db < -40) & (ours.seconds > 0)).all()
+    assert 0 < ours.share_of_peak.min() < ours.share_of_peak.max() < 1
+    assert (ours.trade_off_error_db < np.arange(-20, -71, -10)).all()
