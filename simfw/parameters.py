@@ -2,7 +2,8 @@
 
 import hashlib
 import importlib.util
-from contextlib import suppress
+from collections.abc import Iterator
+from contextlib import contextmanager, suppress
 from pathlib import Path
 from typing import Annotated, Any, Literal
 
@@ -21,6 +22,15 @@ class InputError(ValueError):
     """Input that simfw cannot work with. The message is one line and names the cause."""
 
 
+@contextmanager
+def about(place: object) -> Iterator[None]:
+    """Put the file, line or setting in front of what is refused in the block, or cannot be read there."""
+    try:
+        yield
+    except (InputError, OSError) as error:
+        raise InputError(f"{place}: {getattr(error, 'strerror', None) or error}") from error
+
+
 def require_extra(extra: str, *modules: str) -> None:
     """Raise, with the install command, unless these modules of an optional extra are there."""
     if missing := [module for module in modules if importlib.util.find_spec(module) is None]:
@@ -37,8 +47,10 @@ def describe(error: ValidationError, values: Any) -> str:
     """The first problem, as "dotted.key: what is wrong". An unknown key comes first: it explains a missing one."""
     problem = min(error.errors(), key=lambda problem: problem["type"] != "extra_forbidden")
     path, tag = [], None
-    for key in problem["loc"]:
-        if key == tag:  # pydantic puts the chosen ``kind`` into the path
+    for place, key in enumerate(problem["loc"], start=1):
+        # pydantic puts the chosen ``kind`` into the path, also one that a validator has supplied.
+        is_given = isinstance(key, int) or (isinstance(values, dict) and key in values)
+        if key == tag or not (is_given or place == len(problem["loc"])):
             tag = None
             continue
         path.append(str(key))

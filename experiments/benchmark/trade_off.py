@@ -49,5 +49,5 @@ def figure(points: xr.Dataset) -> Figure:
     axes.set(xscale="log", xlabel="CPU seconds on one core", ylabel="Relative error (dB)")
     axes.margins(x=0.1)
     axes.grid(True)
-    axes.legend()
+    axes.legend(loc="center")
     return drawn

@@ -21,7 +21,7 @@ from simfw.runs import console
 from simfw.runs.folder import RunFolder
 
 from .settings import Settings
-from .sources import UFF, Source, about, open_source, printable
+from .sources import UFF, Source, about_file, open_source, printable
 
 
 @dataclass(frozen=True)
@@ -67,7 +67,7 @@ class Survey:
     def _open(self, file: Path) -> tuple[Source, Layout]:
         settings = self.settings
         source = open_source(file, settings.location, settings)
-        with about(file.name):
+        with about_file(file.name):
             if settings.values == "grey":
                 settings.black_and_white(source.stream.levels)
             if self.reference is not None:
@@ -92,12 +92,12 @@ class Survey:
         if reference.image is None:
             return None
         _require_uff("reference.location", reference.location, [Path(reference.image)])
-        with about("reference"):
+        with about_file("reference"):
             return open_source(Path(reference.image), reference.location, self.settings.reference_scale)
 
     def _references(self) -> Iterator[Floats]:
         if (source := self._open_reference()) is not None:
-            with about("reference"):
+            with about_file("reference"):
                 for pixels in source.stream.frames:
                     yield self.settings.reference_scale.envelope(pixels, source.stream.levels)
 
@@ -120,7 +120,7 @@ def _require_alike(source: Source, reference: Source, where: str) -> None:
 def analyse(settings: Settings, frame: Frame) -> Floats:
     """(as it is or matched, metric, bound)."""
     inside, outside = frame.layout.inside, frame.layout.outside
-    with about(f"{frame.file.name}, frame {frame.number}"):
+    with about_file(f"{frame.file.name}, frame {frame.number}"):
         versions = [settings.envelope(frame.pixels, frame.levels)]
         for name, mask in (("inside", inside), ("outside", outside)):
             if blank := np.count_nonzero(~np.isfinite(versions[0][mask])):

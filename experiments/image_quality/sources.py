@@ -1,7 +1,7 @@
 """Image files and UFF images, alike."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -12,7 +12,7 @@ from numpy.typing import NDArray
 import simfw
 from simfw.formats.frame_streams import FrameStream
 from simfw.formats.images import open_image
-from simfw.parameters import Floats, InputError
+from simfw.parameters import Floats, InputError, about
 
 from .scales import Scale
 
@@ -41,7 +41,7 @@ def open_source(file: Path, location: str | None, scale: Scale) -> Source:
 
 def _open_uff(file: Path, location: str | None, scale: Scale) -> Source:
     image = simfw.read_uff(file, location)
-    with about(file.name):
+    with about_file(file.name):
         if "time" in image.dims:
             raise InputError("this is channel data; name its image with location=NAME, or use experiment=measured")
         image = image if "frame" in image.dims else image.expand_dims("frame")
@@ -66,9 +66,5 @@ def printable(name: str) -> str:
     return "".join(letter if letter.isprintable() else ascii(letter)[1:-1] for letter in name)
 
 
-@contextmanager
-def about(name: str) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"{printable(name)}: {error}") from error
+def about_file(name: str) -> AbstractContextManager[None]:
+    return about(printable(name))

@@ -11,7 +11,7 @@ from pydantic import Field
 
 from simfw.formats.circles import Circle
 from simfw.formats.images import image_files, open_image
-from simfw.parameters import Identifier, InputError
+from simfw.parameters import Identifier, InputError, about
 from simfw.texture.exemplars import cut_exemplar
 from simfw.texture.grey import Grey, as_grey, eight_bit
 from simfw.texture.synthesis import AnySynthesis
@@ -30,10 +30,8 @@ class Source(NamedTuple):
 
 
 def source_of(region: Circle, image: Grey, size: int) -> Source:
-    try:
+    with about(f"regions: {region.name}"):
         exemplar = cut_exemplar(image, region.x, region.y, size, radius=region.radius, apex=region.apex)
-    except InputError as error:
-        raise InputError(f"regions: {region.name}: {error}") from error
     return Source(region, image, exemplar)
 
 

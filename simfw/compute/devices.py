@@ -13,7 +13,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from simfw.compute.threads import thread_map
-from simfw.parameters import DeviceName, InputError, require_extra
+from simfw.parameters import DeviceName, InputError, about, require_extra
 
 Item = TypeVar("Item")
 Result = TypeVar("Result")
@@ -79,10 +79,8 @@ def choose_device(name: DeviceName) -> Device:
         raise InputError(f"device: {name!r} is none of cpu, cuda, auto")
     if name == "cpu" or (name == "auto" and not (find_spec("cupy") and find_spec("numba_cuda") and cards())):
         return CPU
-    try:
+    with about("device"):
         require_extra("cuda", "cupy", "numba_cuda")
-    except InputError as error:
-        raise InputError(f"device: {error}") from error
     if not cards():
         raise InputError("device: cuda needs an NVIDIA GPU and its driver, and this process finds none")
     if os.environ.get("CUPY_TF32", "0") != "0":

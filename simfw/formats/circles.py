@@ -7,7 +7,7 @@ from typing import NamedTuple
 
 from simfw.formats.images import SUFFIXES
 from simfw.formats.tables import Table, read_table
-from simfw.parameters import InputError
+from simfw.parameters import InputError, about
 
 _CENTRE = "(?:cent(?:re|er)|c)?"
 _COLUMNS = {
@@ -48,10 +48,8 @@ def read_circles(path: str | Path) -> list[Circle]:
     It may also have file, name, frame, label, synthesizability, apex_x and apex_y. Other columns are passed over.
     """
     path = Path(path).expanduser()
-    try:
+    with about(path):
         return _regions(read_table(path, lambda cells: {"x", "y"} <= set(map(_meaning, cells))))
-    except (InputError, OSError) as error:
-        raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
 
 
 def _meaning(heading: str) -> str | None:

@@ -10,7 +10,7 @@ import numpy as np
 
 from simfw.acquisition.scatterers import Scatterers
 from simfw.formats.tables import read_table
-from simfw.parameters import Floats, InputError
+from simfw.parameters import Floats, InputError, about
 
 LengthUnit = Literal["m", "cm", "mm", "um"]
 _METRES = {"m": 1.0, "cm": 1e-2, "mm": 1e-3, "um": 1e-6, "µm": 1e-6, "μm": 1e-6}
@@ -24,15 +24,13 @@ def read_scatterers(path: str | Path, *, unit: LengthUnit | None = None) -> Scat
     that order without one. A .npz or .mat file has one (n, 3) array of positions and one of n amplitudes.
     """
     path = Path(path).expanduser()
-    try:
+    with about(path):
         if unit is not None and unit not in _METRES:
             raise InputError(f"the unit {unit!r} is none of m, cm, mm, um")
         if path.suffix.lower() not in (".npz", ".mat"):
             return _from_table(path, unit)
         positions, amplitudes = _pick(_arrays(path))
         return Scatterers(positions * _METRES[unit or "m"], amplitudes)
-    except (InputError, OSError) as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _columns(header: list[str]) -> list[tuple[str, int, str | None]]:

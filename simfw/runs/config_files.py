@@ -16,7 +16,7 @@ from hydra.plugins.config_source import ConfigResult, ConfigSource
 from omegaconf import OmegaConf
 from omegaconf.errors import OmegaConfBaseException
 
-from simfw.parameters import InputError
+from simfw.parameters import InputError, about
 
 _PACKAGE = re.compile(r"#+\s*@\s*package\b[\s:]*(\S*)", re.IGNORECASE)
 _WORTH_A_LOOK = re.compile(r"\d,\d|(?<![\w.])0\d")
@@ -42,10 +42,8 @@ def install() -> None:
 
 
 def _load(source: ConfigSource, name: str, file: Any) -> ConfigResult:
-    try:
+    with about(file):
         config, package = read_config(file.read_bytes(), is_experiment=name.startswith("experiment/"))
-    except InputError as error:
-        raise InputError(f"{file}: {error}") from error
     return ConfigResult(source.provider, source.full_path(), OmegaConf.create(config), {"package": package})
 
 

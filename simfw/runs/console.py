@@ -12,6 +12,8 @@ from simfw.runs.current import current_run
 
 Item = TypeVar("Item")
 
+_WIDEST_NUMBER = 16
+
 
 def say(text: str) -> None:
     Console().print(text, markup=False, highlight=False, soft_wrap=True)
@@ -44,8 +46,13 @@ def show(table: Table) -> None:
     shown = RichTable(
         title=table.title, box=box.SIMPLE_HEAD, title_justify="left", collapse_padding=True, pad_edge=False
     )
+    terminal, lines = Console(markup=False, highlight=False), [table.columns, *table.rows]
+    is_crowded = sum(1 + max(map(len, cells)) + 1 for cells in zip(*lines, strict=True)) > terminal.width
     for position, column in enumerate(table.columns):
-        shown.add_column(column, justify="right" if position else "left", overflow="fold", no_wrap=not position)
+        # In a narrow terminal the headings wrap, and the first column; a number never does.
+        unbroken = max(map(len, [*column.split(), *(row[position] for row in table.rows if position)]), default=0)
+        width = min(unbroken, _WIDEST_NUMBER) if position and is_crowded else None
+        shown.add_column(column, justify="right" if position else "left", overflow="fold", width=width)
     for row in table.rows:
         shown.add_row(*row)
-    Console(markup=False, highlight=False).print(shown)
+    terminal.print(shown)

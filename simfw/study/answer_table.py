@@ -7,12 +7,11 @@ import re
 import unicodedata
 from collections import defaultdict
 from collections.abc import Iterator
-from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
 
 from simfw.formats.tables import read_table
-from simfw.parameters import InputError
+from simfw.parameters import InputError, about
 from simfw.report.table import csv_rows
 from simfw.study.questions import QUESTIONNAIRES, Question, Questionnaire
 from simfw.study.responses import Answer, Participant, Responses
@@ -57,10 +56,8 @@ def to_csv(responses: Responses) -> bytes:
 def read_csv(path: str | Path) -> Responses:
     """What ``to_csv`` wrote; any table with participant, image, method and an answer; or pwcmp's paired choices."""
     path = Path(path).expanduser()
-    try:
+    with about(path):
         return _responses(_records(path))
-    except InputError as error:
-        raise InputError(f"{path}: {error}") from error
 
 
 def _column(cell: str) -> str:
@@ -157,7 +154,7 @@ def _responses(records: Iterator[tuple[int, dict[str, str]]]) -> Responses:
     spellings: dict[tuple[str, str], str] = {}
     simulated = set()
     for line, row in records:
-        with _at(line):
+        with about(f"line {line}"):
             if (version := _whole(row, "format_version") or 0) > FORMAT_VERSION:
                 raise InputError(f"its format version {version} is newer than this simfw's {FORMAT_VERSION}")
             answer, person = _answer(row), _participant(row)
@@ -168,17 +165,9 @@ def _responses(records: Iterator[tuple[int, dict[str, str]]]) -> Responses:
     if len(simulated) > 1:
         raise InputError("it mixes simulated answers with those of people")
     for line, answer in answers.values():
-        with _at(line):
+        with about(f"line {line}"):
             answer.question.check(answer.values)
     return Responses(participants, [answer for _, answer in answers.values()], True in simulated)
-
-
-@contextmanager
-def _at(line: int) -> Iterator[None]:
-    try:
-        yield
-    except InputError as error:
-        raise InputError(f"line {line}: {error}") from error
 
 
 def _check_spelling(answer: Answer, spellings: dict[tuple[str, str], str]) -> None:

@@ -1,7 +1,5 @@
 """Predicting how realistic raters find a patch, from its feature distances to its exemplar."""
 
-import zipfile
-import zlib
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
@@ -11,6 +9,7 @@ import numpy as np
 from numpy.typing import ArrayLike, NDArray
 
 from simfw.parameters import Floats, InputError, finite_reals
+from simfw.texture.archives import load_arrays, save_arrays
 from simfw.texture.boosting import Boosting, Trees, boost
 from simfw.texture.grey import as_grey
 
@@ -74,18 +73,11 @@ class RealismModel:
         """As a .npz file of plain arrays."""
         arrays: dict[str, Any] = {_FEATURE_SET + name: array for name, array in self.feature_set.to_arrays().items()}
         arrays |= {"format_version": FORMAT_VERSION, "features": self.features, "simulated": self.simulated}
-        with Path(path).expanduser().open("wb") as file:
-            np.savez_compressed(file, **arrays, **self.trees._asdict())
+        save_arrays(path, arrays | self.trees._asdict())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        try:
-            with Path(path).expanduser().open("rb") as file:
-                return cls._from_arrays(dict(np.lib.npyio.NpzFile(file)))
-        except (InputError, OSError) as error:
-            raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-        except (KeyError, TypeError, ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path}: it is damaged, or no realism model") from error
+        return load_arrays(path, cls._from_arrays, "no realism model")
 
     @classmethod
     def _from_arrays(cls, arrays: dict[str, NDArray[Any]]) -> Self:

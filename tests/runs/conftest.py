@@ -1,3 +1,4 @@
+import fcntl
 import json
 import os
 import shutil
@@ -25,20 +26,19 @@ def simfw_here(tmp_path, monkeypatch, capsys):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("HYDRA_FULL_ERROR", "1")
     monkeypatch.setenv("COLUMNS", "200")
-    path = list(sys.path)
 
     def run(*arguments, fails=False):
         arguments = [str(argument) for argument in arguments]
-        monkeypatch.setattr(sys, "path", list(path))
         monkeypatch.setattr(sys, "argv", ["simfw", *arguments])
         monkeypatch.setattr(sys, "orig_argv", ["python", "-m", "simfw", *arguments])
-        start, error = Path.cwd(), None
+        start, path, error = Path.cwd(), list(sys.path), None
         try:
             main(arguments)
         except SystemExit as stop:
             error = stop.code
         finally:
             os.chdir(start)
+            sys.path[:] = path
             for name, module in list(sys.modules.items()):
                 if str(vars(module).get("__file__")).startswith(str(tmp_path)):
                     del sys.modules[name]
@@ -133,7 +133,9 @@ def slurm():
     def queue():
         return subprocess.check_output(["squeue", "--noheader", "--format=%i"], text=True).split()
 
-    return queue
+    with Path(os.environ["SIMFW_TEST_SLURM"]).open() as lock:
+        fcntl.flock(lock, fcntl.LOCK_EX)  # one test at a time, since each reads the whole queue
+        yield queue
 
 
 @pytest.fixture

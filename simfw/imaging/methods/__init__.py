@@ -28,7 +28,7 @@ def _with_kind(method: Any) -> Any:
     """A config may give just the name of a built-in method, or that of the user's function."""
     if isinstance(method, str):
         method = {"kind": method} if method.isidentifier() else {"function": method}
-    return {"kind": "function"} | method if isinstance(method, dict) and "function" in method else method
+    return {"kind": "own"} | method if isinstance(method, dict) and "function" in method else method
 
 
 ConfiguredMethod = Annotated[_BuiltIn | UserMethod, Field(discriminator="kind"), BeforeValidator(_with_kind)]

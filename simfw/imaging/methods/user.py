@@ -29,7 +29,7 @@ class UserMethod(Method):
 
     model_config = ConfigDict(extra="allow")
 
-    kind: Literal["function"] = "function"
+    kind: Literal["own"] = "own"
     function: str
     after: str | None = None
 

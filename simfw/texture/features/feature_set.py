@@ -1,7 +1,5 @@
 """All features of an image, and their distances between an exemplar and an output."""
 
-import zipfile
-import zlib
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, fields, replace
 from functools import cache, cached_property
@@ -14,6 +12,7 @@ from numpy.typing import ArrayLike, NDArray
 from simfw.compute.memory import require_memory
 from simfw.compute.random import random_stream
 from simfw.parameters import Floats, InputError, finite_reals, require_extra
+from simfw.texture.archives import load_arrays, save_arrays
 from simfw.texture.grey import Grey, Shape, as_grey, sides
 
 require_extra("texture", "skimage", "sklearn")
@@ -167,18 +166,11 @@ class FeatureSet:
 
     def save(self, path: str | Path) -> None:
         """As a .npz file."""
-        with Path(path).expanduser().open("wb") as file:
-            np.savez_compressed(file, allow_pickle=False, **self.to_arrays())
+        save_arrays(path, self.to_arrays())
 
     @classmethod
     def load(cls, path: str | Path) -> Self:
-        try:
-            with Path(path).expanduser().open("rb") as file:
-                return cls.from_arrays(dict(np.lib.npyio.NpzFile(file)))
-        except (InputError, OSError) as error:
-            raise InputError(f"{path}: {getattr(error, 'strerror', None) or error}") from error
-        except (ValueError, EOFError, zipfile.BadZipFile, zlib.error) as error:
-            raise InputError(f"{path}: it is damaged, or not a .npz file") from error
+        return load_arrays(path, cls.from_arrays, "not a .npz file")
 
 
 _textureness = cache(after_dai.learn_textureness)
