@@ -6,6 +6,7 @@ A task on a GPU is alone on its worker, and has a core for each of its threads.
 """
 
 import multiprocessing
+import os
 import threading
 from concurrent.futures import BrokenExecutor
 from typing import Any
@@ -34,6 +35,8 @@ def _attempt(run: str, assignment: Assignment, whole_worker: bool, index: int, p
     if process is None:
         # A daemon may start no process, lest it leave an orphan. These end with their parent.
         multiprocessing.current_process().daemon = False
+        # Dask sets this to keep its workers small. Inherited, it would have every large array paged in anew.
+        os.environ.pop("MALLOC_TRIM_THRESHOLD_", None)
         from distributed import get_worker
 
         process = Processes(assignment, 1, get_worker().state.nthreads if whole_worker else 1)
