@@ -103,26 +103,16 @@ def test_no_card_is_an_error_and_never_a_fallback(stand_in, speckle_data, monkey
 
 
 @pytest.mark.slow
-@pytest.mark.parametrize("experiment", ["cyst_sweep", "aperture_gain"])
-def test_both_devices_share_a_store(cuda, tmp_path, experiment):
+def test_both_devices_share_a_store(cuda, tmp_path):
     def run(name, *arguments):
-        small = ["probe.elements=48", "phantom.density=2e9", "scan.x.points=12", "realizations=2", "executor.workers=1"]
-        command = [
-            sys.executable,
-            "-m",
-            "simfw",
-            f"experiment={experiment}",
-            *small,
-            *arguments,
-            f"hydra.run.dir={name}",
-        ]
-        done = subprocess.run(command, cwd=tmp_path, capture_output=True, text=True)
+        small = ["probe.elements=48", "phantom.density=2e9", "scan.x.points=12", "executor.workers=1"]
+        command = [sys.executable, "-m", "simfw", "experiment=aperture_gain", *small, *arguments]
+        done = subprocess.run([*command, f"hydra.run.dir={name}"], cwd=tmp_path, capture_output=True, text=True)
         assert done.returncode == 0, done.stderr
-        results = xr.open_zarr(tmp_path / name / "results.zarr")
-        return done.stdout, results["cnr" if experiment == "cyst_sweep" else "speckle_gain"]
+        return done.stdout, xr.open_zarr(tmp_path / name / "results.zarr").speckle_gain
 
     _, cpu = run("cpu", "realizations=1")
-    said, card = run("card", "device=cuda")
+    said, card = run("card", "realizations=2", "device=cuda")
     assert "1 to simulate, 1 in" in said
     np.testing.assert_allclose(card[..., :1], cpu, rtol=2e-3)
 

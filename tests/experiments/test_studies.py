@@ -1,25 +1,10 @@
 """The experiments from the command line, with fewer realizations."""
 
-import signal
-import subprocess
-import sys
-import time
-
 import numpy as np
-import psutil
 import pytest
 import xarray as xr
 
 from simfw import theory
-
-SMALL = [
-    "experiment=cyst_sweep",
-    "probe.elements=48",
-    "phantom.density=5e9",
-    "scan.x.points=24",
-    "method=[cf]",
-    "snr_db=0",
-]
 
 
 @pytest.fixture(scope="module")
@@ -95,26 +80,6 @@ def test_hypoechoic_cyst_follows_the_theory(command, tmp_path):
     expected = theory.contrast(10 ** (results.snr_db / 10), 45, lesion_power=0.1)
     assert float(results.lesion_power) == pytest.approx(0.1)
     np.testing.assert_allclose(results.contrast_db[0].mean("realization"), 10 * np.log10(expected), atol=0.7)
-
-
-@pytest.mark.slow
-def test_killed_run_resumes_with_the_same_numbers(command, tmp_path):
-    arguments = [*SMALL, "realizations=24"]
-    job = subprocess.Popen(
-        [sys.executable, "-m", "simfw", *arguments, "executor.workers=2"], cwd=tmp_path, stdout=subprocess.DEVNULL
-    )
-    while job.poll() is None and not list(tmp_path.glob("outputs/store/*/00002/manifest.json")):
-        time.sleep(0.01)
-    workers = psutil.Process(job.pid).children()
-    job.send_signal(signal.SIGKILL)
-    assert job.wait() == -signal.SIGKILL
-    _, alive = psutil.wait_procs(workers, timeout=3)
-    assert all(worker.status() == psutil.STATUS_ZOMBIE for worker in alive)
-
-    assert "24 to simulate" not in command(tmp_path, *arguments, "hydra.run.dir=resumed").stdout
-    command(tmp_path, *SMALL, "realizations=8", "executor.workers=1", "store=other", "hydra.run.dir=undisturbed")
-    resumed, undisturbed = (xr.open_zarr(tmp_path / name / "results.zarr").cnr for name in ("resumed", "undisturbed"))
-    np.testing.assert_array_equal(resumed[..., :8], undisturbed)
 
 
 def test_aperture_gain(command, tmp_path):

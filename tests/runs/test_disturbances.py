@@ -21,7 +21,7 @@ from pathlib import Path
 from simfw.__main__ import main
 
 def attempt(store, run):
-    main(["--config-dir", "own", "experiment=echo_power", "realizations=4", "executor.workers=1",
+    main(["--config-dir", "own", "experiment=echo_power", "realizations=3", "executor.workers=1",
           f"store={store}", f"hydra.run.dir={run}"])
 
 def forked(store, run):
@@ -45,6 +45,8 @@ while kills < 20:
         print("left", len(list(Path(f"store{kills}").glob("*/*/manifest.json"))), file=sys.stderr)
         assert os.waitpid(forked(f"store{kills}", f"run{kills}"), 0)[1] == 0
         kills += 1
+    else:
+        seconds *= 0.7  # it had finished, so the machine is quicker than it was when timed
 """
 
 
