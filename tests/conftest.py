@@ -16,10 +16,10 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def reference_data():
-    """Outputs of Field II, which may not be redistributed, and so live beside the checkout."""
+    """Field II's outputs, and real recordings and images. They may not be redistributed, so live beside the checkout."""
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
-        pytest.skip("the Field II reference outputs are not at ../shared/data")
+        pytest.skip("the reference data is not at ../shared/data")
     return folder
 
 

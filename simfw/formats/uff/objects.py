@@ -19,6 +19,14 @@ ON_THE_FACE = 1e-6
 _RIGHT_ANGLE = float(np.nextafter(np.float32(np.pi / 2), np.float32(0)))
 
 
+def _member_of(enumeration: Any, value: Any) -> Any:
+    return enumeration(value.item()) if isinstance(value, np.ndarray) else None
+
+
+# pyuff-ustb 3.0 looks these up by an array, which Python 3.13's Enum does not find.
+uff.Wavefront._missing_ = uff.Window._missing_ = classmethod(_member_of)
+
+
 class OpenReader(Reader):  # type: ignore[misc]
     """pyuff-ustb's own reader opens the file anew for each number, which takes seconds for a long sequence."""
 
