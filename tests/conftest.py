@@ -16,7 +16,7 @@ settings.load_profile("seeded")
 
 @pytest.fixture(scope="session")
 def reference_data():
-    """Field II's outputs, and real recordings and images. They may not be redistributed, so live beside the checkout."""
+    """Field II's outputs and real data, which may not be redistributed, and so live beside the checkout."""
     folder = Path(__file__).parents[2] / "shared" / "data"
     if not folder.is_dir():
         pytest.skip("the reference data is not at ../shared/data")
