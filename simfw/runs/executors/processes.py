@@ -83,6 +83,8 @@ def _start(lifeline: Connection, assignment: Assignment, cores: int, free_cards:
     global _assignment
     _assignment = assignment
     signal.signal(signal.SIGINT, signal.SIG_IGN)
+    # The platform's default again. On Linux, libraries' locks then have no name that a sudden end would leave behind.
+    multiprocessing.set_start_method(None, force=True)
     threading.Thread(target=end_with_the_parent, daemon=True).start()
     if free_cards is not None:
         os.environ["CUDA_VISIBLE_DEVICES"] = free_cards.get()
